@@ -1,1 +1,14 @@
+export { type Account, type Clients, createClients } from './account.js';
+export * from './builders/clusters.js';
+export * from './builders/compute.js';
+export * from './builders/endpoints.js';
+export * from './builders/load-balancers.js';
+export * from './builders/network.js';
+export { ownedBy, type Tags } from './builders/tags.js';
+export * from './builders/tenants.js';
+export { census } from './census.js';
+export type { Delays } from './cloud.js';
+export type { Call, Fault } from './hooks.js';
+export type { AccessKey } from './identity.js';
 export { type Moto, startMoto } from './moto.js';
+export { type AwsSandbox, type AwsSandboxOptions, startAwsSandbox } from './sandbox.js';

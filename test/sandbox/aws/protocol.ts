@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { type Item, toXml } from './xml.js';
+
+/** A request's form fields, as on the wire: `{ 'InstanceId.1': 'i-…' }`. */
+export type Params = Record<string, string>;
+
+const VERSIONS = {
+  ec2: '2016-11-15',
+  elb: '2012-06-01',
+  elbv2: '2015-12-01',
+  autoscaling: '2011-01-01',
+  rds: '2014-10-31',
+  sts: '2011-06-15',
+  iam: '2010-05-08',
+  route53: '2013-04-01',
+};
+export type Api = keyof typeof VERSIONS;
+
+export const versionOf = (api: Api) => VERSIONS[api];
+
+/** The name in signatures and IAM actions, which both load balancer APIs share. */
+export const serviceOf = (api: Api) => (api === 'elb' || api === 'elbv2' ? 'elasticloadbalancing' : api);
+
+export function apiOf(service: string, version: string | undefined): Api {
+  if (service === 'elasticloadbalancing') return version === VERSIONS.elb ? 'elb' : 'elbv2';
+  if (service in VERSIONS) return service as Api;
+  throw new AwsError('InvalidAction', `The sandbox does not serve '${service}'`);
+}
+
+export class AwsError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status = 400,
+  ) {
+    super(message);
+  }
+}
+
+export interface Reply {
+  status: number;
+  body: string;
+  headers?: Record<string, string>;
+}
+
+export function success(api: Api, action: string, result: Item): Reply {
+  const requestId = randomUUID();
+  const body =
+    api === 'ec2'
+      ? toXml({ [`${action}Response`]: { ...result, requestId } }, 'item')
+      : toXml({ [`${action}Response`]: { [`${action}Result`]: result, ResponseMetadata: { RequestId: requestId } } });
+  return { status: 200, body };
+}
+
+export function failure(api: Api | undefined, { code, message, status }: AwsError): Reply {
+  const error = { Code: code, Message: message };
+  const document =
+    api === 'ec2'
+      ? { Response: { Errors: { Error: error }, RequestID: randomUUID() } }
+      : { ErrorResponse: { Error: { Type: status < 500 ? 'Sender' : 'Receiver', ...error }, RequestId: randomUUID() } };
+  return { status, body: toXml(document) };
+}
+
+/** `{ 'Filter.1.Value.1': 'a' }` as `{ Filter: [{ Value: ['a'] }] }`. */
+export function nest(params: Params): Item {
+  const root: Item = Object.create(null);
+  for (const [name, value] of Object.entries(params)) {
+    const path = name
+      .split('.')
+      .filter((part) => part !== 'member')
+      .map((part) => (/^\d+$/.test(part) ? Number(part) - 1 : part));
+    let node = root;
+    for (const [depth, part] of path.slice(0, -1).entries()) {
+      node[part] ||= typeof path[depth + 1] === 'number' ? [] : Object.create(null);
+      node = node[part];
+    }
+    node[path.at(-1)!] = value;
+  }
+  return root;
+}
+
+/** The fields of an EC2 list parameter. */
+export const numbered = (name: string, values: string[]): Params =>
+  Object.fromEntries(values.map((value, index) => [`${name}.${index + 1}`, value]));
+
+/** Whether an IAM action fits a pattern such as `ec2:Delete*`. */
+export const actionMatches = (pattern: string, action: string) =>
+  pattern.endsWith('*') ? action.startsWith(pattern.slice(0, -1)) : action === pattern;
+
+export const isMutating = (action: string) => !/^(Describe|List|Get|Search|Simulate|AssumeRole)/.test(action);

@@ -1,0 +1,24 @@
+import type { Api } from '../protocol.js';
+import { autoScalingRules } from './auto-scaling.js';
+import { endpointRules } from './endpoints.js';
+import { gatewayRules } from './gateways.js';
+import { instanceRules } from './instances.js';
+import { interfaceRules } from './interfaces.js';
+import { classicLoadBalancerRules, loadBalancerRules } from './load-balancers.js';
+import { networkRules } from './networks.js';
+import type { Rules } from './rule.js';
+import { securityGroupRules } from './security-groups.js';
+
+export const RULES: Partial<Record<Api, Rules>> = {
+  ec2: {
+    ...networkRules,
+    ...securityGroupRules,
+    ...interfaceRules,
+    ...gatewayRules,
+    ...endpointRules,
+    ...instanceRules,
+  },
+  elb: classicLoadBalancerRules,
+  elbv2: loadBalancerRules,
+  autoscaling: autoScalingRules,
+};

@@ -1,0 +1,88 @@
+import { AwsError, numbered } from '../protocol.js';
+import type { Region } from '../region.js';
+import { type Item, pluck } from '../xml.js';
+import { DONE, type Rules } from './rule.js';
+
+async function finishTermination(region: Region, ids: string[]): Promise<void> {
+  // moto would replace the members of a group that is being deleted: they end with their group.
+  const doomedGroups = await region.where('autoScalingGroups', 'Status', 'Delete in progress');
+  const members = pluck(doomedGroups, 'Instances.InstanceId');
+  const due = ids.filter((id) => !members.includes(id) && region.states.delete(id));
+  if (due.length) await region.call('ec2', 'TerminateInstances', numbered('InstanceId', due));
+}
+
+/** Protection and the interfaces' flags are kept here: moto ignores the one at launch, and cannot change the other. */
+export const instanceRules: Rules = {
+  async RunInstances({ region, input, params, forward }) {
+    const fields = Object.entries(params).filter(
+      ([name]) => !/^NetworkInterface\.\d+\.DeleteOnTermination$/.test(name),
+    );
+    const result = await forward(Object.fromEntries(fields));
+    for (const instance of pluck(result, 'instancesSet')) {
+      if (input.DisableApiTermination === 'true') region.protectedInstances.add(instance.instanceId);
+      for (const { networkInterfaceId, attachment } of pluck(instance, 'networkInterfaceSet')) {
+        const asked = pluck(input, 'NetworkInterface').find((eni) => eni.DeviceIndex === attachment.deviceIndex);
+        const goes = !asked?.NetworkInterfaceId && asked?.DeleteOnTermination !== 'false';
+        region.deleteOnTermination.set(networkInterfaceId, goes);
+      }
+    }
+    return result;
+  },
+
+  async ModifyInstanceAttribute({ region, input, forward }) {
+    const { InstanceId } = input;
+    const instance = await region.get('instances', InstanceId);
+    const devices = pluck(instance, 'blockDeviceMapping.deviceName');
+    const unknown = pluck(input, 'BlockDeviceMapping.DeviceName').find((device) => !devices.includes(device));
+    if (unknown) throw new AwsError('InvalidInstanceAttributeValue', `No device is currently mapped at ${unknown}`);
+
+    const protect = input.Attribute === 'disableApiTermination' ? input.Value : input.DisableApiTermination?.Value;
+    if (protect === undefined) return forward();
+    region.protectedInstances[protect === 'true' ? 'add' : 'delete'](InstanceId);
+    return DONE;
+  },
+
+  async DescribeInstanceAttribute({ region, input: { InstanceId, Attribute }, forward }) {
+    if (Attribute !== 'disableApiTermination') return forward();
+    await region.get('instances', InstanceId);
+    return { instanceId: InstanceId, disableApiTermination: { value: region.protectedInstances.has(InstanceId) } };
+  },
+
+  async TerminateInstances({ region, input }) {
+    const instances: Item[] = [];
+    for (const id of pluck(input, 'InstanceId')) instances.push(await region.get('instances', id));
+    if (instances.length === 0) throw new AwsError('InvalidParameterCombination', 'No instances specified');
+    const going = instances
+      .filter(({ instanceState }) => !['shutting-down', 'terminated'].includes(instanceState.name))
+      .map(({ instanceId }) => instanceId);
+    const guarded = going.find((id) => region.protectedInstances.has(id));
+    if (guarded) {
+      throw new AwsError(
+        'OperationNotPermitted',
+        `The instance '${guarded}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`,
+      );
+    }
+
+    for (const id of going) region.states.set(id, 'shutting-down');
+    region.later('instance', () => finishTermination(region, going));
+    return {
+      instancesSet: instances.map(({ instanceId, instanceState }) => ({
+        instanceId,
+        previousState: instanceState,
+        currentState: going.includes(instanceId) ? { code: '32', name: 'shutting-down' } : instanceState,
+      })),
+    };
+  },
+
+  async CreateSnapshot({ region, forward }) {
+    const result = await forward();
+    region.states.set(result.snapshotId, 'pending');
+    region.later('snapshot', () => region.states.delete(result.snapshotId));
+    return { ...result, status: 'pending' };
+  },
+
+  async DeleteLaunchTemplate({ region, input: { LaunchTemplateId }, forward }) {
+    if (LaunchTemplateId) await region.get('launchTemplates', LaunchTemplateId);
+    return forward();
+  },
+};
