@@ -81,6 +81,12 @@ export const instanceRules: Rules = {
     return { ...result, status: 'pending' };
   },
 
+  async CreateLaunchTemplate({ input, params, forward }) {
+    // moto's auto scaling reads only the groups given by name, but takes an id for a name.
+    const groups = ['SecurityGroup', 'SecurityGroupId'].flatMap((field) => pluck(input.LaunchTemplateData, field));
+    return forward({ ...params, ...numbered('LaunchTemplateData.SecurityGroup', groups) });
+  },
+
   async DeleteLaunchTemplate({ region, input: { LaunchTemplateId }, forward }) {
     if (LaunchTemplateId) await region.get('launchTemplates', LaunchTemplateId);
     return forward();
