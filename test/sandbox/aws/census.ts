@@ -48,9 +48,26 @@ function canonical(value: unknown): unknown {
 
 const isLive = ({ State, Status }: any) => !['terminated', 'deleted'].includes(State?.Name ?? State ?? Status?.Code);
 
+/** Every Route 53 record, as `<zone id>/<name>/<type>`, described as JSON. */
+export async function dnsCensus({ clients: { route53 } }: Account): Promise<Record<string, string>> {
+  const records: Record<string, string> = {};
+  for (const [path] of await listed((i) => route53.listHostedZones(i), 'HostedZones', 'Id')) {
+    const HostedZoneId = path.replace('/hostedzone/', '');
+    let start: object | undefined = {};
+    while (start) {
+      const page: any = await route53.listResourceRecordSets({ HostedZoneId, ...start });
+      for (const record of page.ResourceRecordSets) {
+        records[`${HostedZoneId}/${record.Name}/${record.Type}`] = JSON.stringify(canonical(record));
+      }
+      start = page.IsTruncated && { StartRecordName: page.NextRecordName, StartRecordType: page.NextRecordType };
+    }
+  }
+  return records;
+}
+
 /** Every live resource of the account, by id, described as JSON. What is still being deleted counts as live. */
-export async function census({ clients }: Account): Promise<Record<string, string>> {
-  const { ec2, elb, elbv2, autoscaling, rds } = clients;
+export async function census(account: Account): Promise<Record<string, string>> {
+  const { ec2, elb, elbv2, autoscaling, rds } = account.clients;
   const tagsByArn = (arn: string) => elbv2.describeTags({ ResourceArns: [arn] });
   const listings = await Promise.all([
     listed((i) => ec2.describeVpcs(i), 'Vpcs', 'VpcId'),
@@ -101,5 +118,6 @@ export async function census({ clients }: Account): Promise<Record<string, strin
     ),
   ]);
   const live = listings.flat().filter(([, resource]) => isLive(resource));
-  return Object.fromEntries(live.map(([id, resource]) => [id, JSON.stringify(canonical(resource))]));
+  const described = live.map(([id, resource]) => [id, JSON.stringify(canonical(resource))]);
+  return { ...Object.fromEntries(described), ...(await dnsCensus(account)) };
 }

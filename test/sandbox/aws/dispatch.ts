@@ -8,7 +8,11 @@ import { RULES } from './rules/index.js';
 /** Answers an admitted request: from a listing, by a rule, or by moto alone. */
 export async function dispatch(region: Region, request: AwsRequest, quirks: Quirks): Promise<Reply> {
   const { api, action, params, rest } = request;
-  if (rest) return region.moto.send(api, rest.method, rest.path, rest.body);
+  if (rest) {
+    // Route 53 takes a wildcard in either form, and always lists it escaped. moto keeps what it was given.
+    const path = rest.path.replace(/([?&]name=)(\*|%2A)/i, '$1%5C052');
+    return region.moto.send(api, rest.method, path, rest.body.replaceAll('<Name>*', '<Name>\\052'));
+  }
   if (params.DryRun === 'true') {
     throw new AwsError('DryRunOperation', 'Request would have succeeded, but DryRun flag is set.', 412);
   }

@@ -6,7 +6,7 @@ export * from './builders/load-balancers.js';
 export * from './builders/network.js';
 export { ownedBy, type Tags } from './builders/tags.js';
 export * from './builders/tenants.js';
-export { census } from './census.js';
+export { census, dnsCensus } from './census.js';
 export type { Delays } from './cloud.js';
 export type { Call, Fault } from './hooks.js';
 export type { AccessKey } from './identity.js';

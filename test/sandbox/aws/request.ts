@@ -8,7 +8,7 @@ export interface AwsRequest {
   api: Api;
   action: string;
   params: Params;
-  /** Route 53 is REST, and goes to moto as it came. */
+  /** Route 53 is REST, and has no rules of its own. */
   rest?: { method: string; path: string; body: string };
 }
 
