@@ -1,0 +1,102 @@
+import { Agent, request } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { type Kind, type KubeObject, kinds, pluralOf, type Ref, ref } from './kinds.js';
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** For `.catch()`: turns that status into undefined. */
+export const ignore = (status: number) => (error: unknown) => {
+  if (!(error instanceof ApiError && error.status === status)) throw error;
+  return undefined;
+};
+
+function collectionPath(kind: Kind, namespace?: string): string {
+  const root = kind.apiVersion.includes('/') ? 'apis' : 'api';
+  return `/${root}/${kind.apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${pluralOf(kind)}`;
+}
+
+export const pathOf = (target: Ref) => `${collectionPath(target, target.metadata.namespace)}/${target.metadata.name}`;
+
+/** A field that the schema does not know is an error, where by default it is dropped in silence. */
+const STRICT = '?fieldValidation=Strict';
+
+/** The tests' own client, which shares no code with the product's. */
+export class Api {
+  private readonly agent: Agent;
+
+  constructor(
+    private readonly url: string,
+    ca: string,
+    private readonly token: string,
+  ) {
+    this.agent = new Agent({ ca, keepAlive: true });
+  }
+
+  get(target: Ref): Promise<KubeObject | undefined> {
+    return this.send('GET', pathOf(target)).catch(ignore(404));
+  }
+
+  /** Empty when the kind is not served. */
+  async list(kind: Kind, options: { namespace?: string; labelSelector?: string } = {}): Promise<KubeObject[]> {
+    const query = new URLSearchParams({ labelSelector: options.labelSelector ?? '' });
+    const list = await this.send('GET', `${collectionPath(kind, options.namespace)}?${query}`).catch(ignore(404));
+    return (list?.items ?? []).map((item: object) => ({ apiVersion: kind.apiVersion, kind: kind.kind, ...item }));
+  }
+
+  /** Writes the status too, when the object has one. */
+  async create({ status, ...object }: KubeObject): Promise<KubeObject> {
+    const created = await this.send('POST', collectionPath(object, object.metadata.namespace) + STRICT, object);
+    return status ? this.patchStatus(created, status) : created;
+  }
+
+  /** A JSON merge patch. */
+  patch(target: Ref, patch: object): Promise<KubeObject> {
+    return this.send('PATCH', pathOf(target) + STRICT, patch);
+  }
+
+  patchStatus(target: Ref, status: object): Promise<KubeObject> {
+    return this.send('PATCH', `${pathOf(target)}/status${STRICT}`, { status });
+  }
+
+  /** Succeeds when the object has already gone. */
+  async delete(target: Ref, options: { gracePeriodSeconds?: number } = {}): Promise<void> {
+    await this.send('DELETE', pathOf(target), options).catch(ignore(404));
+  }
+
+  async ensureNamespace(name: string): Promise<void> {
+    await this.create(ref(kinds.namespace, name)).catch(ignore(409));
+  }
+
+  disconnect(): void {
+    this.agent.destroy();
+  }
+
+  send(method: string, path: string, body?: object): Promise<any> {
+    const payload = body ? JSON.stringify(body) : '';
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+      'content-length': Buffer.byteLength(payload),
+    };
+    return new Promise((resolve, reject) => {
+      request(this.url + path, { method, headers, agent: this.agent }, (response) => {
+        const read = async () => {
+          const raw = await text(response);
+          const reply = response.headers['content-type']?.includes('json') ? JSON.parse(raw) : raw;
+          if (response.statusCode! < 300) return reply;
+          throw new ApiError(response.statusCode!, `${method} ${path}: ${reply.message ?? raw}`);
+        };
+        resolve(read());
+      })
+        .on('error', reject)
+        .end(payload);
+    });
+  }
+}

@@ -1,0 +1,143 @@
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import { type Program, startProgram, toolPath } from '../programs.js';
+import { Api } from './api.js';
+import { startConversionWebhook } from './conversion.js';
+import { installCrds, serveClusterApi } from './crds.js';
+import { type ClusterApiVersion, kinds, ref } from './kinds.js';
+import { type Access, renderKubeconfig, type User } from './kubeconfig.js';
+import { grant, type PolicyRule, revokeGrants } from './rbac.js';
+import { reset } from './reset.js';
+
+export interface Kubernetes extends Access {
+  api: Api;
+  kubeconfig(contextName: string, user?: User): string;
+  /** Adds to what the user `limited` may do, in every namespace. */
+  grant(rules: PolicyRule[]): Promise<void>;
+  revokeGrants(): Promise<void>;
+  /** Which versions of Cluster and Machine are served. At first, both. */
+  serveClusterApi(versions: ClusterApiVersion[]): Promise<void>;
+  /** Removes the workload's objects, whatever their finalizers, and the grants. Stop the controllers first. */
+  reset(): Promise<void>;
+  stopApiServer(): Promise<void>;
+  startApiServer(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const freePort = () => getPort({ host: '127.0.0.1' });
+const flags = (values: object) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+
+async function startEtcd(dir: string) {
+  const [url, peerUrl] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const args = flags({
+    'data-dir': join(dir, 'etcd'),
+    'listen-client-urls': url,
+    'advertise-client-urls': url,
+    'listen-peer-urls': peerUrl,
+    'initial-advertise-peer-urls': peerUrl,
+    'initial-cluster': `default=${peerUrl}`,
+    'unsafe-no-fsync': true,
+    // A lone member still waits out an election.
+    'heartbeat-interval': 20,
+    'election-timeout': 100,
+  });
+  const ready = async () => (await fetch(`${url}/health`)).ok;
+  return { url, ...(await startProgram(toolPath('etcd'), args, { ready })) };
+}
+
+async function apiServerArgs(dir: string, port: number, etcdUrl: string, tokens: Access['tokens']) {
+  const [keyFile, tokenFile] = [join(dir, 'service-account.key'), join(dir, 'tokens.csv')];
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  await writeFile(keyFile, privateKey.export({ type: 'sec1', format: 'pem' }));
+  await writeFile(tokenFile, `${tokens.admin},admin,admin,system:masters\n${tokens.limited},limited,limited\n`);
+  return flags({
+    'etcd-servers': etcdUrl,
+    'bind-address': '127.0.0.1',
+    'secure-port': port,
+    // The reconciler would refuse a loopback address.
+    'advertise-address': '127.0.0.1',
+    'endpoint-reconciler-type': 'none',
+    // It signs its own certificate there, and keeps it across restarts.
+    'cert-dir': dir,
+    'token-auth-file': tokenFile,
+    'authorization-mode': 'RBAC',
+    'service-account-issuer': 'https://kubernetes.default.svc',
+    'service-account-key-file': keyFile,
+    'service-account-signing-key-file': keyFile,
+    'service-cluster-ip-range': '10.96.0.0/16',
+    // No controller makes the service accounts that pods would need.
+    'disable-admission-plugins': 'ServiceAccount',
+    'enable-priority-and-fairness': false,
+  });
+}
+
+/** A real etcd and kube-apiserver, with the platforms' CRDs unless `crds` is false. No controller runs. */
+export async function startKubernetes({ crds = true }: { crds?: boolean } = {}): Promise<Kubernetes> {
+  const dir = await mkdtemp(join(tmpdir(), 'decom-kubernetes-'));
+  const cleanups: (() => Promise<void>)[] = [() => rm(dir, { recursive: true, force: true })];
+  const stop = async () => {
+    while (cleanups.length) await cleanups.pop()!();
+  };
+
+  try {
+    const etcd = await startEtcd(dir);
+    cleanups.push(etcd.stop);
+
+    const port = await freePort();
+    const url = `https://127.0.0.1:${port}`;
+    const tokens = { admin: randomUUID(), limited: randomUUID() };
+    const args = await apiServerArgs(dir, port, etcd.url, tokens);
+    const readCertificate = () => readFile(join(dir, 'apiserver.crt'), 'utf8');
+    const ready = async () => {
+      const probe = new Api(url, await readCertificate(), tokens.admin);
+      try {
+        return (await probe.send('GET', '/readyz')) && !!(await probe.get(ref(kinds.service, 'kubernetes', 'default')));
+      } finally {
+        probe.disconnect();
+      }
+    };
+    const launch = () => startProgram(toolPath('kube-apiserver'), args, { ready });
+
+    let apiServer: Program | undefined = await launch();
+    const ca = await readCertificate();
+    const api = new Api(url, ca, tokens.admin);
+    const startApiServer = async () => {
+      apiServer ??= await launch();
+    };
+    const stopApiServer = async () => {
+      await apiServer?.stop();
+      apiServer = undefined;
+      api.disconnect();
+    };
+    cleanups.push(stopApiServer);
+
+    if (crds) {
+      const webhook = await startConversionWebhook({
+        cert: ca,
+        key: await readFile(join(dir, 'apiserver.key'), 'utf8'),
+      });
+      cleanups.push(webhook.stop);
+      await installCrds(api, webhook.conversion);
+    }
+
+    const access = { url, ca, tokens };
+    return {
+      ...access,
+      api,
+      kubeconfig: (contextName, user = 'admin') => renderKubeconfig({ [contextName]: [access, user] }),
+      grant: (rules) => grant(api, rules),
+      revokeGrants: () => revokeGrants(api),
+      serveClusterApi: (versions) => serveClusterApi(api, versions),
+      reset: () => startApiServer().then(() => reset(api)),
+      stopApiServer,
+      startApiServer,
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
