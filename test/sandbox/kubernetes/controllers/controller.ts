@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Api, ignore } from '../api.js';
+import type { KubeObject } from '../kinds.js';
+
+export type Mode = 'healthy' | 'slow' | 'dead';
+
+const POLL_MS = 200;
+const BACKOFF_MS = 600;
+
+/** A polling loop that, like a real controller, takes any failure as a reason to try again. */
+export class Controller {
+  mode: Mode = 'healthy';
+  /** How long a slow controller ignores each deletion. */
+  slowMs = 3000;
+  lastError: unknown;
+
+  private readonly noticed = new Map<string, number>();
+  private readonly retryAt = new Map<string, number>();
+  private readonly stopping = new AbortController();
+  private readonly running: Promise<void>;
+
+  constructor(pass: (controller: Controller) => Promise<unknown>) {
+    this.running = this.run(pass);
+  }
+
+  /** Resolves once the work in hand is done. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.running;
+  }
+
+  /** One object's failure does not hold up the others. */
+  async each(objects: (KubeObject | undefined)[], reconcile: (object: KubeObject) => Promise<unknown>): Promise<void> {
+    for (const object of objects) {
+      if (!object || !this.isDue(object)) continue;
+      try {
+        await reconcile(object);
+      } catch (error) {
+        this.lastError = error;
+        this.retryAt.set(object.metadata.uid, Date.now() + BACKOFF_MS);
+      }
+    }
+  }
+
+  private isDue(object: KubeObject): boolean {
+    const [{ uid }, now] = [object.metadata, Date.now()];
+    if (this.mode === 'dead' || this.stopping.signal.aborted || now < (this.retryAt.get(uid) ?? 0)) return false;
+    if (this.mode === 'healthy' || !(isDeleting(object) || object.status?.phase === 'Released')) return true;
+    if (!this.noticed.has(uid)) this.noticed.set(uid, now);
+    return now - this.noticed.get(uid)! >= this.slowMs;
+  }
+
+  private async run(pass: (controller: Controller) => Promise<unknown>): Promise<void> {
+    const { signal } = this.stopping;
+    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+      if (this.mode === 'dead') continue;
+      await pass(this).catch((error) => {
+        this.lastError = error;
+      });
+    }
+  }
+}
+
+export async function stopAll(controllers: Record<string, { stop(): Promise<void> } | undefined>): Promise<void> {
+  await Promise.all(Object.values(controllers).map((controller) => controller?.stop()));
+}
+
+export const isDeleting = (object: KubeObject): boolean => !!object.metadata.deletionTimestamp;
+
+const finalizersOf = (object: KubeObject): string[] => object.metadata.finalizers ?? [];
+
+export const holds = (object: KubeObject, finalizer: string) => finalizersOf(object).includes(finalizer);
+
+/** Fails on a conflict if the object has changed since it was read. */
+const setFinalizers = (api: Api, object: KubeObject, finalizers: string[]) =>
+  api.patch(object, { metadata: { resourceVersion: object.metadata.resourceVersion, finalizers } });
+
+export async function hold(api: Api, object: KubeObject, finalizer: string): Promise<void> {
+  if (!holds(object, finalizer)) await setFinalizers(api, object, [...finalizersOf(object), finalizer]);
+}
+
+export async function release(api: Api, object: KubeObject, finalizer: string): Promise<void> {
+  const others = finalizersOf(object).filter((other) => other !== finalizer);
+  if (holds(object, finalizer)) await setFinalizers(api, object, others).catch(ignore(404));
+}
+
+/** Asks for the deletion of those that exist, and tells whether none did. */
+export async function allGone(api: Api, objects: (KubeObject | undefined)[]): Promise<boolean> {
+  for (const object of objects) if (object && !isDeleting(object)) await api.delete(object);
+  return !objects.some(Boolean);
+}
