@@ -1,0 +1,13 @@
+export { type Api, ApiError } from './api.js';
+export { deadApiService, deadWebhook } from './builders/faults.js';
+export { gatewayManifest, ingressManifest, serviceManifest } from './builders/objects.js';
+export { persistentVolume, type VolumeOptions } from './builders/volumes.js';
+export type { Controller, Mode } from './controllers/controller.js';
+export { startGitOps } from './controllers/gitops.js';
+export { type CapiClusterOptions, capiCluster } from './fixtures/capi-cluster.js';
+export { type HostedClusterOptions, hostedCluster } from './fixtures/hosted-cluster.js';
+export { type PlainClusterOptions, plainCluster } from './fixtures/plain-cluster.js';
+export { inVersion, type Kind, type KubeObject, kinds, type Ref, ref } from './kinds.js';
+export { type User, unreachableCluster, writeKubeconfig } from './kubeconfig.js';
+export type { PolicyRule } from './rbac.js';
+export { type Kubernetes, startKubernetes } from './server.js';
