@@ -1,0 +1,82 @@
+import { STS } from '@aws-sdk/client-sts';
+import { fromIni, fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import { messageOf } from '../../model/errors.js';
+import { passesWithTime, RefusalError } from '../../model/refusal.js';
+import type { CredentialsReference } from '../../model/request.js';
+import { makeClient } from './clients.js';
+import { toRefusalError } from './errors.js';
+
+type Provider = ReturnType<typeof fromIni>;
+type Keys = Awaited<ReturnType<Provider>>;
+
+export interface Identity {
+  account: string;
+  arn: string;
+  keys: Keys;
+}
+
+const RENEW_BEFORE_MS = 120_000;
+
+function providerFor({ profile, roleArn }: CredentialsReference, region: string): Provider {
+  const settings = { ignoreCache: true, clientConfig: { region } };
+  // The chain would pass over a mistyped profile and go on to the machine's own role.
+  const masterCredentials = profile ? fromIni({ ...settings, profile }) : fromNodeProviderChain(settings);
+  if (!roleArn) return masterCredentials;
+  const params = { RoleArn: roleArn, RoleSessionName: 'decom' };
+  return fromTemporaryCredentials({ masterCredentials, params, clientConfig: { region } });
+}
+
+function describeSource({ profile, roleArn }: CredentialsReference): string {
+  const base = profile ? `the profile ${profile}` : "the worker's environment or AWS files";
+  return roleArn ? `${base}, or the trust policy of ${roleArn}` : base;
+}
+
+function loadingProblem(error: unknown): RefusalError {
+  if (error instanceof Error && '$metadata' in error) return toRefusalError('sts:AssumeRole', error);
+  // A failed credential_process is quoted with its arguments and its output, either of which may be secret.
+  const detail = messageOf(error).startsWith('Command failed') ? 'credential_process failed' : messageOf(error);
+  return new RefusalError({ cause: 'credentials', message: `no AWS credentials: ${detail.split('\n')[0]}` });
+}
+
+async function identify(reference: CredentialsReference, region: string, pin?: string): Promise<Identity> {
+  const remedy = `Fix the credentials in ${describeSource(reference)}`;
+  try {
+    const keys = await providerFor(reference, region)().catch((error: unknown) =>
+      Promise.reject(loadingProblem(error)),
+    );
+    const sts = makeClient(STS, 'sts', { region, credentials: keys, profile: reference.profile });
+    const { Account: account = '', Arn: arn = '' } = await sts.getCallerIdentity({});
+    if (pin && account !== pin) {
+      throw new RefusalError({
+        cause: 'wrong-account',
+        message: `the credentials are for account ${account}, not ${pin}`,
+      });
+    }
+    return { account, arn, keys };
+  } catch (error) {
+    if (!(error instanceof RefusalError) || passesWithTime(error.refusal)) throw error;
+    const cause = error.refusal.cause === 'wrong-account' ? 'wrong-account' : 'credentials';
+    throw new RefusalError({ cause, message: error.message, remedy });
+  }
+}
+
+/** Credentials that are checked against the pin each time they are loaded, renewals included. */
+export async function pinnedCredentials(
+  reference: CredentialsReference,
+  region: string,
+  pin?: string,
+): Promise<{ identity: Identity; credentials: () => Promise<Keys> }> {
+  const identity = await identify(reference, region, pin);
+  let { keys } = identity;
+  let renewal: Promise<Identity> | undefined;
+  const credentials = async (): Promise<Keys> => {
+    if (keys.expiration && keys.expiration.getTime() - Date.now() < RENEW_BEFORE_MS) {
+      renewal ??= identify(reference, region, identity.account).finally(() => {
+        renewal = undefined;
+      });
+      keys = (await renewal).keys;
+    }
+    return keys;
+  };
+  return { identity, credentials };
+}

@@ -1,0 +1,79 @@
+import { type Refusal, type RefusalCause, RefusalError } from '../../model/refusal.js';
+
+const CAUSES: [RefusalCause, RegExp][] = [
+  ['throttled', /^(RequestLimitExceeded|Throttling(Exception)?|PriorRequestNotComplete|SlowDown|TooManyRequests\w*)$/],
+  ['credentials', /^(AuthFailure|InvalidClientTokenId|ExpiredToken\w*|RequestExpired|SignatureDoesNotMatch)$/],
+  ['credentials', /^(UnrecognizedClientException|InvalidSignatureException|IncompleteSignature)$/],
+  ['permission', /^(UnauthorizedOperation|AccessDenied(Exception)?)$/],
+  // One missing rule fails the whole revocation, so this says nothing of the others.
+  ['held', /^InvalidPermission\.NotFound$/],
+  ['gone', /NotFound(Exception)?$|^Gateway\.NotAttached$/],
+  ['held', /^(DependencyViolation|ExistingVpcEndpointConnections|ScalingActivityInProgress\w*)$|InUse/],
+  ['held', /^(Incorrect\w*State|InvalidState\w*|ResourceContention\w*)$/],
+];
+
+/** Codes that mean something else from one action than from all others. */
+const EXCEPTIONS: Record<string, RefusalCause> = {
+  'ec2:ReleaseAddress AuthFailure': 'held',
+  'ec2:DeleteNetworkInterface InvalidParameterValue': 'held',
+};
+
+const LONGEST_MESSAGE = 400;
+
+export function classify(action: string, code: string, message: string, status = 400): Refusal {
+  const cause =
+    EXCEPTIONS[`${action} ${code}`] ??
+    CAUSES.find(([, codes]) => codes.test(code))?.[0] ??
+    (status === 429 ? 'throttled' : status >= 500 ? 'unavailable' : 'needs-person');
+  // A complaint about a signature quotes the request, session token and all.
+  if (cause === 'credentials') return { cause, message: `AWS refused the credentials (${code})` };
+  if (cause === 'permission') {
+    return { cause, message: `the permission ${action} is missing (${code})`, remedy: `Allow ${action}` };
+  }
+  return { cause, message: `${action} answered ${code}: ${message.slice(0, LONGEST_MESSAGE)}` };
+}
+
+interface SdkError extends Error {
+  /** The code on the wire, which the SDK's own name for the error can differ from. */
+  Code?: string;
+  Error?: { Code?: string };
+  code?: string;
+  $metadata?: { httpStatusCode?: number };
+}
+
+export function toRefusalError(action: string, thrown: unknown): RefusalError {
+  if (thrown instanceof RefusalError) return thrown;
+  const error = thrown as SdkError;
+  const status = error.$metadata?.httpStatusCode;
+  if (status === undefined || status < 400) {
+    return new RefusalError({
+      cause: 'unavailable',
+      message: `${action} got no answer: ${error.message || error.code}`,
+      remedy: 'Check aws.region and the route to AWS',
+    });
+  }
+  return new RefusalError(classify(action, error.Error?.Code ?? error.Code ?? error.name, error.message, status));
+}
+
+/** Some calls report failure inside a 200. */
+export function throwIfUnsuccessful(
+  action: string,
+  failures?: { Error?: { Code?: string; Message?: string } }[],
+): void {
+  const error = failures?.[0]?.Error;
+  if (error) throw new RefusalError(classify(action, error.Code ?? 'Unknown', error.Message ?? ''));
+}
+
+export function isRefusal(error: unknown, ...causes: RefusalCause[]): error is RefusalError {
+  return error instanceof RefusalError && causes.includes(error.refusal.cause);
+}
+
+/** For a preparation, whose object being gone says nothing about the resource itself. */
+export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRefusal(error, 'gone')) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Filter } from '@aws-sdk/client-ec2';
+import type { KindLabel, Order, Outcome, Resource, Role } from '../../model/resource.js';
+import type { Aws } from './session.js';
+import type { Tag } from './tags.js';
+
+type Reference = string | undefined;
+
+/** A resource as its own listing shows it. Edges may name ids that were not listed, or aliases. */
+export type Found<Detail = unknown> = Partial<
+  Omit<Resource, 'id' | 'kind' | 'account' | 'region' | 'marks' | 'holds' | 'needs'>
+> & {
+  id: Reference;
+  tags?: Tag[];
+  holds?: Reference[];
+  needs?: Reference[];
+  /** Edges that only this end knows of. */
+  heldBy?: Reference[];
+  parts?: Reference[];
+  bootDiskId?: string;
+  /** Other names that edges know it by. */
+  aliases?: Reference[];
+  /** For what joins two networks. It lies in whichever of them is being searched. */
+  sides?: Reference[];
+  /** What its removal needs to know. Never leaves the worker. */
+  detail?: Detail;
+};
+
+export type Listed<Detail = unknown> = Found<Detail> & Pick<Resource, 'id' | 'kind' | 'role' | 'marks'>;
+
+export interface Query {
+  Filters?: Filter[];
+  /** Only these matter, so a listing that AWS cannot filter can skip the tags of the rest. */
+  only?: ReadonlySet<string>;
+}
+
+type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never;
+
+/** What became of a removal that the cloud did not refuse. */
+export type Removal = WithoutId<Outcome>;
+
+export const GONE: Removal = { result: 'gone' };
+export const GOING: Removal = { result: 'going' };
+
+export interface Kind<Detail = unknown> extends KindLabel {
+  name: string;
+  role: Role;
+  /** How it is looked up. Without filters, the whole region is listed. */
+  filters?: {
+    idPattern: RegExp;
+    id: string;
+    /** The filter's value for an id, where that is not the id. */
+    idValue?(id: string): string;
+    network?: string[];
+    /** Finds those that name a resource of another kind, from any network. */
+    naming?: { kind: string; filters: string[] };
+  };
+  /** The IAM actions that list it and that delete it. */
+  actions: { list: string; remove: string[] };
+  /** The roles and kinds that are unsafe to delete when this kind cannot be listed. */
+  endangers: string[];
+  /** Leaves out what is already deleted, though AWS may still list it. */
+  list(aws: Aws, query: Query): Promise<Found<Detail>[]>;
+  /** Adds what takes a call of its own, for what concerns the cluster only. */
+  inspect?(aws: Aws, resource: Resource): Promise<Partial<Resource>>;
+  remove(aws: Aws, found: Listed<Detail>, order: Order): Promise<Removal>;
+  /** Tries a whole batch in one call. If that fails, `remove` finds out which of them is at fault. */
+  removeTogether?(aws: Aws, ids: string[]): Promise<Removal>;
+  /** Makes it outlive its parent. */
+  secure?(aws: Aws, found: Listed<Detail>): Promise<void>;
+}
+
+/** An unseen resource in the network may be a tenant or kept, and so may need the network to work. */
+export const THE_NETWORK = ['network', 'plumbing'];
+export const EVERYTHING: Role[] = ['network', 'plumbing', 'workload', 'accessory', 'disk'];
+
+export function ec2Id(prefix: string): RegExp {
+  return new RegExp(`^${prefix}-[0-9a-f]+$`);
+}
+
+/** Aliases, for edges whose far end a listing does not name. */
+export const internetGatewayOf = (vpc: Reference): string => `internet-gateway-of:${vpc}`;
+export const mainRoutesOf = (vpc: Reference): string => `main-routes-of:${vpc}`;
+export const loadBalancerCalled = (name: Reference): string => `load-balancer:${name}`;
+export const launchTemplateCalled = (name: Reference): string => `launch-template:${name}`;

@@ -1,0 +1,53 @@
+import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-sdk/client-auto-scaling';
+import { gather } from '../clients.js';
+import { type Found, GOING, type Kind, launchTemplateCalled, THE_NETWORK } from '../kind.js';
+
+function toFound(group: AutoScalingGroup): Found {
+  const mixed = group.MixedInstancesPolicy?.LaunchTemplate;
+  const templates = [
+    group.LaunchTemplate,
+    mixed?.LaunchTemplateSpecification,
+    ...(mixed?.Overrides ?? []).map((override) => override.LaunchTemplateSpecification),
+  ];
+  return {
+    // Its name could be a classic load balancer's too.
+    id: group.AutoScalingGroupARN,
+    name: group.AutoScalingGroupName,
+    tags: group.Tags,
+    holds: templates.map(
+      (template) => template?.LaunchTemplateId ?? launchTemplateCalled(template?.LaunchTemplateName),
+    ),
+    needs: [
+      ...(group.VPCZoneIdentifier ?? '').split(',').map((subnet) => subnet.trim()),
+      ...(group.TargetGroupARNs ?? []),
+      ...(group.LoadBalancerNames ?? []),
+    ],
+    parts: group.Instances?.map(({ InstanceId }) => InstanceId),
+    leaving: /delete/i.test(group.Status ?? ''),
+    protection: (group.DeletionProtection ?? 'none') === 'none' ? undefined : 'deletion protection',
+  };
+}
+
+export const autoScalingGroup: Kind = {
+  name: 'auto-scaling-group',
+  singular: 'auto scaling group',
+  plural: 'auto scaling groups',
+  activity: 'collectAutoScalingGroups',
+  role: 'workload',
+  actions: { list: 'autoscaling:DescribeAutoScalingGroups', remove: ['autoscaling:DeleteAutoScalingGroup'] },
+  // An unseen group would replace each instance that is terminated.
+  endangers: [...THE_NETWORK, 'instance', 'launch-template'],
+
+  async list({ autoScaling }) {
+    const pages = paginateDescribeAutoScalingGroups({ client: autoScaling, pageSize: 100 }, {});
+    return (await gather(pages, (page) => page.AutoScalingGroups)).map(toFound);
+  },
+
+  async remove({ autoScaling }, { name: AutoScalingGroupName }, { liftProtection }) {
+    if (liftProtection) {
+      await autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, DeletionProtection: 'none' });
+    }
+    await autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName, ForceDelete: true });
+    return GOING;
+  },
+};

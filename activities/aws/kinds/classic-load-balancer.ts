@@ -1,0 +1,31 @@
+import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
+import { gather } from '../clients.js';
+import { tagsByName, withTags } from '../elb-tags.js';
+import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
+
+export const classicLoadBalancer: Kind = {
+  name: 'classic-load-balancer',
+  singular: 'classic load balancer',
+  plural: 'classic load balancers',
+  activity: 'collectClassicLoadBalancers',
+  role: 'workload',
+  actions: { list: 'elasticloadbalancing:DescribeLoadBalancers', remove: ['elasticloadbalancing:DeleteLoadBalancer'] },
+  endangers: THE_NETWORK,
+
+  async list(aws, query) {
+    const pages = paginateDescribeLoadBalancers({ client: aws.elb }, { PageSize: 400 });
+    const balancers = await gather(pages, (page) => page.LoadBalancerDescriptions);
+    const found = balancers.map(({ LoadBalancerName, VPCId, Subnets = [], SecurityGroups = [] }) => ({
+      id: LoadBalancerName,
+      network: VPCId,
+      aliases: [loadBalancerCalled(LoadBalancerName)],
+      holds: [...Subnets, ...SecurityGroups],
+    }));
+    return withTags(found, query, tagsByName(aws));
+  },
+
+  async remove({ elb }, { id }) {
+    await elb.deleteLoadBalancer({ LoadBalancerName: id });
+    return GONE;
+  },
+};

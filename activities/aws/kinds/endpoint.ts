@@ -1,0 +1,44 @@
+import { paginateDescribeVpcEndpoints } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { throwIfUnsuccessful } from '../errors.js';
+import { ec2Id, GOING, type Kind, type Removal, THE_NETWORK } from '../kind.js';
+import type { Aws } from '../session.js';
+
+async function deleteEndpoints({ ec2 }: Aws, VpcEndpointIds: string[]): Promise<Removal> {
+  const { Unsuccessful } = await ec2.deleteVpcEndpoints({ VpcEndpointIds });
+  throwIfUnsuccessful('ec2:DeleteVpcEndpoints', Unsuccessful);
+  return GOING;
+}
+
+export const endpoint: Kind = {
+  name: 'endpoint',
+  singular: 'endpoint',
+  plural: 'endpoints',
+  activity: 'collectEndpoints',
+  role: 'plumbing',
+  filters: { idPattern: ec2Id('vpce'), id: 'vpc-endpoint-id', network: ['vpc-id'] },
+  actions: { list: 'ec2:DescribeVpcEndpoints', remove: ['ec2:DeleteVpcEndpoints'] },
+  endangers: THE_NETWORK,
+
+  async list({ ec2 }, { Filters }) {
+    const pages = paginateDescribeVpcEndpoints({ client: ec2, pageSize: 1000 }, { Filters });
+    const endpoints = await gather(pages, (page) => page.VpcEndpoints);
+    // The states are documented with capitals and sent without.
+    const live = endpoints.filter(({ State }) => State?.toLowerCase() !== 'deleted');
+    return live.map(
+      ({ VpcEndpointId, Tags, VpcId, State, SubnetIds = [], Groups = [], ServiceName, RequesterManaged }) => ({
+        id: VpcEndpointId,
+        tags: Tags,
+        network: VpcId,
+        holds: [...SubnetIds, ...Groups.map(({ GroupId }) => GroupId), VpcId],
+        servesNetwork: true,
+        leaving: State?.toLowerCase() === 'deleting',
+        manager: RequesterManaged ? { name: `the service ${ServiceName}`, removal: 'through that service' } : undefined,
+      }),
+    );
+  },
+
+  // AWS allows only one of these calls every three seconds.
+  removeTogether: deleteEndpoints,
+  remove: (aws, { id }) => deleteEndpoints(aws, [id]),
+};

@@ -1,0 +1,77 @@
+import { type Instance, paginateDescribeInstances } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { isRefusal } from '../errors.js';
+import { ec2Id, type Found, GOING, type Kind, THE_NETWORK } from '../kind.js';
+
+function toFound(instance: Instance): Found {
+  const {
+    BlockDeviceMappings: disks = [],
+    NetworkInterfaces: interfaces = [],
+    SecurityGroups = [],
+    Operator,
+  } = instance;
+  return {
+    id: instance.InstanceId,
+    tags: instance.Tags,
+    network: instance.VpcId,
+    holds: [
+      instance.SubnetId,
+      ...SecurityGroups.map(({ GroupId }) => GroupId),
+      ...disks.map(({ Ebs }) => Ebs?.VolumeId),
+    ],
+    parts: [
+      ...disks.map(({ Ebs }) => (Ebs?.DeleteOnTermination ? Ebs.VolumeId : undefined)),
+      ...interfaces.map(({ Attachment, NetworkInterfaceId }) =>
+        Attachment?.DeleteOnTermination ? NetworkInterfaceId : undefined,
+      ),
+    ],
+    bootDiskId: disks.find(({ DeviceName }) => DeviceName === instance.RootDeviceName)?.Ebs?.VolumeId,
+    leaving: instance.State?.Name === 'shutting-down',
+    manager: Operator?.Managed
+      ? { name: `the service ${Operator.Principal}`, removal: 'through that service' }
+      : undefined,
+  };
+}
+
+export const instance: Kind = {
+  name: 'instance',
+  singular: 'instance',
+  plural: 'instances',
+  activity: 'collectInstances',
+  role: 'workload',
+  filters: { idPattern: ec2Id('i'), id: 'instance-id', network: ['vpc-id'] },
+  actions: { list: 'ec2:DescribeInstances', remove: ['ec2:TerminateInstances'] },
+  endangers: [...THE_NETWORK, 'auto-scaling-group', 'disk'],
+
+  async list({ ec2 }, { Filters }) {
+    const pages = paginateDescribeInstances(
+      { client: ec2, pageSize: 1000 },
+      { Filters, IncludeManagedResources: true },
+    );
+    const instances = await gather(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
+    return instances.filter(({ State }) => State?.Name !== 'terminated').map(toFound);
+  },
+
+  async inspect({ ec2 }, { id }) {
+    const attribute = await ec2.describeInstanceAttribute({ InstanceId: id, Attribute: 'disableApiTermination' });
+    return attribute.DisableApiTermination?.Value ? { protection: 'termination protection' } : {};
+  },
+
+  async removeTogether({ ec2 }, ids) {
+    await ec2.terminateInstances({ InstanceIds: ids });
+    return GOING;
+  },
+
+  async remove({ ec2 }, { id }, { claimed }) {
+    try {
+      await ec2.terminateInstances({ InstanceIds: [id] });
+    } catch (error) {
+      if (!claimed || !isRefusal(error, 'needs-person')) throw error;
+      // Stop protection forbids termination too.
+      const lifted = /disableApiStop/i.test(error.message) ? 'DisableApiStop' : 'DisableApiTermination';
+      await ec2.modifyInstanceAttribute({ InstanceId: id, [lifted]: { Value: false } });
+      return { result: 'changed' };
+    }
+    return GOING;
+  },
+};

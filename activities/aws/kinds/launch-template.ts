@@ -1,0 +1,30 @@
+import { paginateDescribeLaunchTemplates } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { GONE, type Kind, launchTemplateCalled } from '../kind.js';
+
+export const launchTemplate: Kind = {
+  name: 'launch-template',
+  singular: 'launch template',
+  plural: 'launch templates',
+  activity: 'collectLaunchTemplates',
+  role: 'accessory',
+  actions: { list: 'ec2:DescribeLaunchTemplates', remove: ['ec2:DeleteLaunchTemplate'] },
+  endangers: [],
+
+  async list({ ec2 }) {
+    const pages = paginateDescribeLaunchTemplates({ client: ec2, pageSize: 200 }, {});
+    return (await gather(pages, (page) => page.LaunchTemplates)).map(
+      ({ LaunchTemplateId, LaunchTemplateName, Tags }) => ({
+        id: LaunchTemplateId,
+        name: LaunchTemplateName,
+        tags: Tags,
+        aliases: [launchTemplateCalled(LaunchTemplateName)],
+      }),
+    );
+  },
+
+  async remove({ ec2 }, { id }) {
+    await ec2.deleteLaunchTemplate({ LaunchTemplateId: id });
+    return GONE;
+  },
+};

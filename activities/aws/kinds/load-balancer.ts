@@ -1,0 +1,55 @@
+import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { gather } from '../clients.js';
+import { tagsByArn, withTags } from '../elb-tags.js';
+import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
+
+const PROTECTION = 'deletion_protection.enabled';
+
+/** Application, network and gateway load balancers. */
+export const loadBalancer: Kind = {
+  name: 'load-balancer',
+  singular: 'load balancer',
+  plural: 'load balancers',
+  activity: 'collectLoadBalancers',
+  role: 'workload',
+  actions: { list: 'elasticloadbalancing:DescribeLoadBalancers', remove: ['elasticloadbalancing:DeleteLoadBalancer'] },
+  endangers: THE_NETWORK,
+
+  async list(aws, query) {
+    const pages = paginateDescribeLoadBalancers({ client: aws.elbv2 }, { PageSize: 400 });
+    const balancers = await gather(pages, (page) => page.LoadBalancers);
+    const found = balancers.map(
+      ({ LoadBalancerArn, LoadBalancerName, VpcId, AvailabilityZones = [], SecurityGroups = [] }) => ({
+        id: LoadBalancerArn,
+        name: LoadBalancerName,
+        network: VpcId,
+        aliases: [loadBalancerCalled(LoadBalancerArn?.split(':loadbalancer/')[1])],
+        holds: [
+          ...AvailabilityZones.flatMap(({ SubnetId, LoadBalancerAddresses = [] }) => [
+            SubnetId,
+            ...LoadBalancerAddresses.map(({ AllocationId }) => AllocationId),
+          ]),
+          ...SecurityGroups,
+        ],
+      }),
+    );
+    return withTags(found, query, tagsByArn(aws));
+  },
+
+  async inspect({ elbv2 }, { id }) {
+    const { Attributes = [] } = await elbv2.describeLoadBalancerAttributes({ LoadBalancerArn: id });
+    const isProtected = Attributes.some(({ Key, Value }) => Key === PROTECTION && Value === 'true');
+    return isProtected ? { protection: 'deletion protection' } : {};
+  },
+
+  async remove({ elbv2 }, { id }, { liftProtection }) {
+    if (liftProtection) {
+      await elbv2.modifyLoadBalancerAttributes({
+        LoadBalancerArn: id,
+        Attributes: [{ Key: PROTECTION, Value: 'false' }],
+      });
+    }
+    await elbv2.deleteLoadBalancer({ LoadBalancerArn: id });
+    return GONE;
+  },
+};

@@ -1,0 +1,37 @@
+import { paginateDescribeVpcPeeringConnections } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { ec2Id, GOING, type Kind, THE_NETWORK } from '../kind.js';
+
+export const peering: Kind = {
+  name: 'peering',
+  singular: 'peering',
+  plural: 'peerings',
+  activity: 'collectPeerings',
+  role: 'workload',
+  filters: {
+    idPattern: ec2Id('pcx'),
+    id: 'vpc-peering-connection-id',
+    network: ['requester-vpc-info.vpc-id', 'accepter-vpc-info.vpc-id'],
+  },
+  actions: { list: 'ec2:DescribeVpcPeeringConnections', remove: ['ec2:DeleteVpcPeeringConnection'] },
+  endangers: THE_NETWORK,
+
+  async list({ ec2 }, { Filters }) {
+    const pages = paginateDescribeVpcPeeringConnections({ client: ec2, pageSize: 1000 }, { Filters });
+    const peerings = await gather(pages, (page) => page.VpcPeeringConnections);
+    return peerings
+      .filter(({ Status }) => !/^(deleted|rejected|failed|expired)$/.test(Status?.Code ?? ''))
+      .map(({ VpcPeeringConnectionId, Tags, Status, RequesterVpcInfo: from, AccepterVpcInfo: to }) => ({
+        id: VpcPeeringConnectionId,
+        tags: Tags,
+        name: `${from?.VpcId} of ${from?.OwnerId} with ${to?.VpcId} of ${to?.OwnerId}`,
+        sides: [from?.VpcId, to?.VpcId],
+        leaving: Status?.Code === 'deleting',
+      }));
+  },
+
+  async remove({ ec2 }, { id }) {
+    await ec2.deleteVpcPeeringConnection({ VpcPeeringConnectionId: id });
+    return GOING;
+  },
+};

@@ -1,0 +1,31 @@
+import { paginateDescribeSubnets } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { ec2Id, GONE, type Kind, mainRoutesOf, THE_NETWORK } from '../kind.js';
+
+export const subnet: Kind = {
+  name: 'subnet',
+  singular: 'subnet',
+  plural: 'subnets',
+  activity: 'collectSubnets',
+  role: 'plumbing',
+  filters: { idPattern: ec2Id('subnet'), id: 'subnet-id', network: ['vpc-id'] },
+  actions: { list: 'ec2:DescribeSubnets', remove: ['ec2:DeleteSubnet'] },
+  endangers: THE_NETWORK,
+
+  async list({ ec2 }, { Filters }) {
+    const pages = paginateDescribeSubnets({ client: ec2, pageSize: 1000 }, { Filters });
+    return (await gather(pages, (page) => page.Subnets)).map(({ SubnetId, Tags, VpcId }) => ({
+      id: SubnetId,
+      tags: Tags,
+      network: VpcId,
+      holds: [VpcId],
+      needs: [mainRoutesOf(VpcId)],
+      hostsWorkloads: true,
+    }));
+  },
+
+  async remove({ ec2 }, { id }) {
+    await ec2.deleteSubnet({ SubnetId: id });
+    return GONE;
+  },
+};

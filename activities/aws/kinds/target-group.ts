@@ -1,0 +1,33 @@
+import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { gather } from '../clients.js';
+import { tagsByArn, withTags } from '../elb-tags.js';
+import { GONE, type Kind } from '../kind.js';
+
+export const targetGroup: Kind = {
+  name: 'target-group',
+  singular: 'target group',
+  plural: 'target groups',
+  activity: 'collectTargetGroups',
+  role: 'plumbing',
+  actions: { list: 'elasticloadbalancing:DescribeTargetGroups', remove: ['elasticloadbalancing:DeleteTargetGroup'] },
+  endangers: ['network'],
+
+  async list(aws, query) {
+    const pages = paginateDescribeTargetGroups({ client: aws.elbv2 }, { PageSize: 400 });
+    const groups = await gather(pages, (page) => page.TargetGroups);
+    const found = groups.map(({ TargetGroupArn, TargetGroupName, VpcId, LoadBalancerArns }) => ({
+      id: TargetGroupArn,
+      name: TargetGroupName,
+      network: VpcId,
+      // AWS would let the VPC go first, but with it would go the evidence for a group that has no tag.
+      holds: [VpcId],
+      heldBy: LoadBalancerArns,
+    }));
+    return withTags(found, query, tagsByArn(aws));
+  },
+
+  async remove({ elbv2 }, { id }) {
+    await elbv2.deleteTargetGroup({ TargetGroupArn: id });
+    return GONE;
+  },
+};

@@ -1,0 +1,29 @@
+import { present, unique } from '../../model/collections.js';
+import { gather, makeClient } from './clients.js';
+import type { Kind } from './kind.js';
+import type { Aws } from './session.js';
+
+/** Asks IAM's simulator, which changes nothing and, unlike EC2's dry runs, covers every service. */
+export async function deniedActions(aws: Aws, kinds: Kind[]): Promise<Record<string, string[]>> {
+  if (kinds.length === 0 || aws.callerArn.endsWith(':root')) return {};
+  const { IAM, paginateSimulatePrincipalPolicy } = await import('@aws-sdk/client-iam');
+  const iam = makeClient(IAM, 'iam', { ...aws.settings, maxAttempts: 1 });
+  // A session's ARN leaves out the role's path, which the simulator needs.
+  const RoleName = /:assumed-role\/([^/]+)\//.exec(aws.callerArn)?.[1];
+  const PolicySourceArn = RoleName ? (await iam.getRole({ RoleName })).Role?.Arn : aws.callerArn;
+  const pages = paginateSimulatePrincipalPolicy(
+    { client: iam },
+    {
+      PolicySourceArn,
+      ActionNames: unique(kinds.flatMap(({ actions }) => actions.remove)),
+      ContextEntries: [
+        { ContextKeyName: 'aws:RequestedRegion', ContextKeyType: 'string', ContextKeyValues: [aws.region] },
+      ],
+    },
+  );
+  const results = await gather(pages, (page) => page.EvaluationResults);
+  // A decision that hangs on a condition, such as a tag, cannot be predicted from here.
+  const denied = results.filter((result) => result.EvalDecision !== 'allowed' && !result.MissingContextValues?.length);
+  const names = present(denied.map(({ EvalActionName }) => EvalActionName));
+  return Object.fromEntries(kinds.map(({ name, actions }) => [name, actions.remove.filter((a) => names.includes(a))]));
+}

@@ -1,0 +1,58 @@
+import type { Marks } from '../../model/resource.js';
+
+export interface Tag {
+  Key?: string;
+  Value?: string;
+}
+
+export const KEEP_TAG = 'decom/keep';
+
+/** Tags that end in the cluster's name. */
+export const NAME_IN_KEY = ['kubernetes.io/cluster/', 'sigs.k8s.io/cluster-api-provider-aws/cluster/'];
+
+/** Tags whose value is the cluster's name. */
+export const NAME_IN_VALUE = [
+  'KubernetesCluster',
+  'elbv2.k8s.aws/cluster',
+  'ingress.k8s.aws/cluster',
+  'cluster.k8s.amazonaws.com/name',
+  'ebs.csi.aws.com/cluster-name',
+  'aws:eks:cluster-name',
+  'eks:eks-cluster-name',
+  'eks:cluster-name',
+  'alpha.eksctl.io/cluster-name',
+];
+
+export interface Mention {
+  cluster: string;
+  owns: boolean;
+  tag: string;
+}
+
+export function mentionsIn(tags: readonly Tag[]): Mention[] {
+  return tags.flatMap(({ Key: key = '', Value: value = '' }) => {
+    const tag = `${key}=${value}`;
+    const prefix = NAME_IN_KEY.find((candidate) => key.startsWith(candidate));
+    // Gardener used to write 1 for owned. Any other value is read as shared, which is the safe side.
+    if (prefix) return [{ cluster: key.slice(prefix.length), owns: value === 'owned' || value === '1', tag }];
+    return NAME_IN_VALUE.includes(key) && value ? [{ cluster: value, owns: true, tag }] : [];
+  });
+}
+
+export function marksOf(tags: readonly Tag[], tagNames: readonly string[]): Marks {
+  const mentions = mentionsIn(tags);
+  const ours = mentions.filter(({ cluster }) => tagNames.includes(cluster));
+  const others = mentions.filter(({ cluster }) => !tagNames.includes(cluster));
+  const onlyShares = (cluster: string): boolean => others.some((other) => other.cluster === cluster && !other.owns);
+  return {
+    owned: ours.find(({ owns }) => owns)?.tag,
+    shared: ours.find(({ owns }) => !owns)?.tag,
+    keep: tags.find(({ Key }) => Key?.toLowerCase() === KEEP_TAG)?.Key,
+    otherOwner: others.find(({ owns, cluster }) => owns && !onlyShares(cluster))?.tag,
+    otherUser: others.find(({ owns }) => !owns)?.tag,
+  };
+}
+
+export function tagValue(tags: readonly Tag[] | undefined, key: string): string | undefined {
+  return tags?.find(({ Key }) => Key === key)?.Value;
+}

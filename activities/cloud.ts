@@ -1,0 +1,46 @@
+import type { Target } from '../model/protocol.js';
+import type { Inventory, Order, Outcome, Resource, Search } from '../model/resource.js';
+
+/** One account and region, behind credentials that have been checked. Every failure is a RefusalError. */
+export interface Cloud {
+  account: string;
+  region: string;
+  survey(search: Search): Promise<Inventory>;
+  /** Those of the ids that still exist. */
+  look(kind: string, ids: string[]): Promise<Resource[]>;
+  /** Starts nothing more once `stop` is raised, but sees calls in flight to their end. */
+  collect(kind: string, orders: Order[], stop: AbortSignal): Promise<Outcome[]>;
+  /** Makes these outlive their parents. */
+  secure(kind: string, ids: string[]): Promise<Outcome[]>;
+  clusterNames(): Promise<string[]>;
+  /** For each kind, the actions that its deletion needs and that these credentials are predicted to lack. */
+  deniedActions(kinds: string[]): Promise<Record<string, string[]>>;
+}
+
+export type OpenCloud = (target: Target) => Promise<Cloud>;
+
+const SESSION_LIFE_MS = 600_000;
+
+/** Opens clouds on first use, since an SDK takes most of a second to load, and shares each among activities. */
+export function cloudOpener(): OpenCloud {
+  const open = new Map<string, Promise<Cloud>>();
+  return (target) => {
+    const key = JSON.stringify([
+      target.request.name,
+      target.request.aws,
+      target.credentials,
+      target.account,
+      target.epoch,
+    ]);
+    let cloud = open.get(key);
+    if (!cloud) {
+      cloud = import('./aws/cloud.js').then(({ openAws }) => openAws(target));
+      open.set(key, cloud);
+      cloud.then(
+        () => setTimeout(() => open.delete(key), SESSION_LIFE_MS).unref(),
+        () => open.delete(key),
+      );
+    }
+    return cloud;
+  };
+}

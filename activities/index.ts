@@ -1,0 +1,51 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
+import type { Inventory, Order, Outcome, Search } from '../model/resource.js';
+import type { OpenCloud } from './cloud.js';
+import { activity } from './edge.js';
+import { explainNoTrace, plan } from './plan.js';
+import type { Receipts } from './receipts.js';
+import { waitUntilGone } from './wait.js';
+
+/** These delete nothing. */
+export interface Readings {
+  plan(input: PlanInput): Promise<PlanResult>;
+  checkCredentials(target: Target): Promise<{ account: string; region: string }>;
+  survey(target: Target, search: Search): Promise<Inventory>;
+  waitUntilGone(target: Target, kind: string, ids: string[], alreadyWaitedMs: number): Promise<Outcome[]>;
+  findNearestNames(target: Target): Promise<string>;
+  writeReceipt(record: DeletionRecord): Promise<void>;
+}
+
+export type Collect = (target: Target, kind: string, orders: Order[]) => Promise<Outcome[]>;
+
+export interface Changes {
+  secureData(target: Target, kind: string, ids: string[]): Promise<Outcome[]>;
+  /** Temporal's fallback. Each kind names its own activity, such as `collectLoadBalancers`, and all of them land here. */
+  default: Collect;
+}
+
+export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readings {
+  return {
+    plan: activity((input) => plan(openCloud, input)),
+    checkCredentials: activity(async (target) => {
+      const { account, region } = await openCloud(target);
+      return { account, region };
+    }),
+    survey: activity(async (target, search) => (await openCloud(target)).survey(search)),
+    waitUntilGone: activity(async (target, kind, ids, alreadyWaitedMs) =>
+      waitUntilGone(await openCloud(target), kind, ids, alreadyWaitedMs, cancellationSignal()),
+    ),
+    findNearestNames: activity(async (target) => explainNoTrace(await openCloud(target), target.request.name)),
+    writeReceipt: activity((record) => receipts.save(record)),
+  };
+}
+
+export function createChanges(openCloud: OpenCloud): Changes {
+  return {
+    secureData: activity(async (target, kind, ids) => (await openCloud(target)).secure(kind, ids)),
+    default: activity(async (target, kind, orders) =>
+      (await openCloud(target)).collect(kind, orders, cancellationSignal()),
+    ),
+  };
+}

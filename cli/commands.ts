@@ -1,0 +1,88 @@
+import { type CredentialsReference, type Decom, openDecom } from '../client/index.js';
+import { hasEnded } from '../model/document.js';
+import { RequestError } from '../model/errors.js';
+import type { Word } from '../model/ledger.js';
+import { configuredTemporal, defaultHome } from '../workers/settings.js';
+import { EXIT, exitFor } from './exit.js';
+import { interruption, type Outcome, showing } from './outcome.js';
+import { startProgress } from './progress.js';
+import { lines, renderAnswers, renderList } from './render.js';
+import { type RequestFlags, requestFrom } from './request-flags.js';
+
+export { deleteCluster } from './delete.js';
+
+export function open(): Promise<Decom> {
+  return openDecom({ onNotice: (notice) => process.stderr.write(`${lines(notice).join('\n')}\n`) });
+}
+
+export async function plan(decom: Decom, name: string | undefined, flags: RequestFlags): Promise<Outcome> {
+  const document = await decom.plan(await requestFrom(decom, name, flags));
+  return showing(document, document.state === 'waiting-for-credentials' ? EXIT.failed : exitFor(document.state), true);
+}
+
+export async function status(decom: Decom, name: string, { watch }: { watch?: boolean }): Promise<Outcome> {
+  if (!watch) return showing(await decom.status(name), EXIT.done);
+  const progress = startProgress();
+  const document = await decom
+    .follow(name, { onProgress: progress.show, signal: interruption() })
+    .finally(progress.end);
+  return showing(document, exitFor(document.state));
+}
+
+export async function report(decom: Decom, name: string): Promise<Outcome> {
+  return showing(await decom.status(name), EXIT.done, true);
+}
+
+export async function list(decom: Decom): Promise<Outcome> {
+  const documents = await decom.list();
+  return { json: documents, text: renderList(documents), exit: EXIT.done };
+}
+
+export async function say(decom: Decom, word: Word, name: string, ids: string[]): Promise<Outcome> {
+  const answers = await decom[word](name, ids);
+  const document = await decom.status(name);
+  const any = (...kinds: string[]): boolean => answers.some(({ answer }) => kinds.includes(answer));
+  const exit = any('no-such-resource') ? EXIT.badRequest : any('too-late', 'overruled') ? EXIT.failed : EXIT.done;
+  const resume = document.resume ? `\nNo worker is serving it. Resume it with: ${document.resume}` : '';
+  return { json: { ...document, answers }, text: renderAnswers(answers) + resume, exit };
+}
+
+export async function credentialsUpdated(
+  decom: Decom,
+  name: string,
+  reference: CredentialsReference,
+): Promise<Outcome> {
+  return showing(await decom.credentialsUpdated(name, reference), EXIT.done);
+}
+
+export async function retry(decom: Decom, name: string): Promise<Outcome> {
+  return showing(await decom.retry(name), EXIT.done);
+}
+
+export async function cancel(decom: Decom, name: string): Promise<Outcome> {
+  const document = await decom.cancel(name);
+  if (document.state === 'cancelled') return showing(document, EXIT.done);
+  const [message, exit] = hasEnded(document.state)
+    ? ['Too late to cancel: it has ended.', EXIT.failed]
+    : ['The cancellation is on record, and takes effect as soon as a worker serves it.', EXIT.unfinished];
+  return showing({ ...document, message }, exit);
+}
+
+export async function worker(): Promise<Outcome> {
+  const temporal = await configuredTemporal();
+  if (!temporal) {
+    throw new RequestError(
+      'No Temporal server is configured: set TEMPORAL_ADDRESS. Without one, decom delete is its own worker.',
+    );
+  }
+  const { installRuntime, startWorker } = await import('../workers/worker.js');
+  installRuntime('INFO');
+  const stop = interruption();
+  const running = await startWorker(temporal, defaultHome());
+  await running.allowChanges();
+  process.stderr.write(`Serving the task queue ${temporal.taskQueue} at ${temporal.connection.address}\n`);
+  if (stop.aborted) await running.stop();
+  else stop.addEventListener('abort', () => void running.stop());
+  await running.ended;
+  return { json: { stopped: true }, text: 'The worker has stopped.', exit: EXIT.done };
+}

@@ -1,0 +1,65 @@
+import { createInterface } from 'node:readline/promises';
+import type { Decom } from '../client/index.js';
+import { type DeletionDocument, hasEnded } from '../model/document.js';
+import { DURATION_HINT, durationMs } from '../model/duration.js';
+import { RequestError } from '../model/errors.js';
+import { EXIT, exitFor } from './exit.js';
+import { interruption, type Outcome, showing } from './outcome.js';
+import { startProgress } from './progress.js';
+import { colorsFor, renderDocument } from './render.js';
+import { type RequestFlags, requestFrom } from './request-flags.js';
+
+export interface DeleteFlags extends RequestFlags {
+  yes?: boolean;
+  detach?: boolean;
+  timeout?: string;
+  exitWhenBlocked?: boolean;
+  ignoreNotFound?: boolean;
+}
+
+/** Beyond this a timer overflows, and fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export async function deleteCluster(decom: Decom, name: string | undefined, flags: DeleteFlags): Promise<Outcome> {
+  const timeoutMs = flags.timeout === undefined ? undefined : durationMs(flags.timeout);
+  if (flags.timeout !== undefined && !timeoutMs) throw new RequestError(`--timeout: ${DURATION_HINT}, and not zero`);
+  const request = await requestFrom(decom, name, flags);
+  if (!flags.yes && !process.stdin.isTTY) throw new RequestError('There is no terminal to confirm at. Pass --yes.');
+  if (flags.detach && !decom.workersStay) {
+    throw new RequestError('--detach needs a worker that will stay: set TEMPORAL_ADDRESS and run decom worker.');
+  }
+
+  const stops: AbortSignal[] = [];
+  let document = await decom.start(request, {
+    async confirm(plan) {
+      process.stderr.write(`${renderDocument(plan, true, colorsFor(process.stderr))}\n\n`);
+      if (!flags.yes) await askForName(plan);
+      stops.push(interruption(), ...(timeoutMs ? [AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))] : []));
+    },
+  });
+  if (flags.detach && !hasEnded(document.state)) return showing(document, EXIT.done);
+
+  if (!hasEnded(document.state)) {
+    const progress = startProgress();
+    const options = { onProgress: progress.show, untilBlocked: flags.exitWhenBlocked, signal: AbortSignal.any(stops) };
+    document = await decom.follow(document.id, options).finally(progress.end);
+  }
+  if (!hasEnded(document.state)) return showing(await decom.leave(document), EXIT.unfinished);
+  const ignored = document.state === 'not-found' && flags.ignoreNotFound;
+  return showing(document, ignored ? EXIT.done : exitFor(document.state));
+}
+
+async function askForName({ name, state }: DeletionDocument): Promise<void> {
+  const unseen =
+    state === 'planned'
+      ? ''
+      : 'Once it has access, it will delete all that is tagged for this cluster, with no plan shown.\n';
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const question = terminal.question(
+    `${unseen}This cannot be undone. Type the cluster's name (${name}) to delete it: `,
+  );
+  const answer = await Promise.race([question.catch(() => ''), closed]);
+  terminal.close();
+  if (answer.trim() !== name) throw new RequestError('That is not the name. Nothing was started.');
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { messageOf } from '../model/errors.js';
+import { printable } from '../model/text.js';
+import { EXIT, exitForError } from './exit.js';
+import { type Action, buildProgram } from './program.js';
+
+const wantsJson = process.argv.includes('--json');
+
+// A reader that has left, such as head, must not end a deletion.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+// The AWS SDK announces its future need of Node.js 22 at each start.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+}
+
+async function run(action: Action): Promise<void> {
+  const commands = await import('./commands.js');
+  const decom = await commands.open();
+  try {
+    const { json, text, exit } = await action(commands, decom);
+    if (wantsJson) printJson(json);
+    else process.stdout.write(`${text}\n`);
+    process.exitCode = exit;
+  } finally {
+    await decom.close();
+  }
+}
+
+try {
+  await buildProgram(run).parseAsync();
+} catch (error) {
+  const isUsage = error instanceof CommanderError;
+  const exit = isUsage ? error.exitCode && EXIT.badRequest : exitForError(error);
+  if (!isUsage) process.stderr.write(`decom: ${messageOf(error).split('\n').map(printable).join('\n')}\n`);
+  if (exit !== EXIT.done && wantsJson) printJson({ error: messageOf(error), exit });
+  process.exitCode = exit;
+}
+
+// An SDK's idle sockets would hold the process for seconds.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+);
+process.exit();

@@ -1,0 +1,135 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import type { Decom } from '../client/index.js';
+import type * as Commands from './commands.js';
+import type { Outcome } from './outcome.js';
+
+export type Action = (commands: typeof Commands, decom: Decom) => Promise<Outcome>;
+
+const NAME = "the cluster's name, or the deletion's id";
+
+const EXIT_CODES = `
+Exit codes:
+  0  done and verified, or the command did what it was asked
+  1  failed or cancelled
+  2  bad usage or a bad request; nothing was started
+  3  not finished; it can be resumed
+  4  no trace of that cluster`;
+
+function examples(...commands: string[]): string {
+  return `\nExamples:\n${commands.map((command) => `  decom ${command}`).join('\n')}`;
+}
+
+function addIds(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(',')];
+}
+
+function withCredentialFlags(command: Command): Command {
+  return command
+    .option('--profile <name>', "an AWS profile of the worker's")
+    .option('--role-arn <arn>', 'an IAM role to assume');
+}
+
+function withRequestFlags(command: Command): Command {
+  command
+    .argument('[name]', "the cluster's name as in the cloud's tags, or a deletion's id")
+    .option('-f, --file <file>', 'a request in YAML or JSON; flags override it')
+    .option('--region <region>', 'the AWS region (default: AWS_REGION)')
+    .option('--account-id <id>', 'refuse any other AWS account');
+  return withCredentialFlags(command)
+    .option('--keep <id>', 'keep this resource and what it needs; repeatable', addIds)
+    .option('--claim <id>', "delete this resource as the cluster's own; repeatable", addIds)
+    .option('--volumes <policy>', 'auto, delete, snapshot or keep (default: auto)')
+    .option('--grace-period <duration>', "how long the cluster's controllers get to clean up (default: 10m)");
+}
+
+/** Loads nothing heavy, so that help comes at once. `run` is given the chosen action. */
+export function buildProgram(run: (action: Action) => Promise<void>): Command {
+  const { version } = createRequire(import.meta.url)('../../package.json');
+  const program = new Command('decom')
+    .description('Deletes a Kubernetes cluster and everything it made in the cloud, durably.')
+    .version(version)
+    .option('--json', 'print one JSON document on standard output')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride()
+    .addHelpText(
+      'after',
+      examples('plan prod-eu --region eu-west-1', 'delete prod-eu --region eu-west-1', 'status prod-eu'),
+    )
+    .addHelpText('after', EXIT_CODES);
+  const command = (name: string, description: string, ...uses: string[]): Command =>
+    program
+      .command(name)
+      .description(description)
+      .addHelpText('after', examples(...uses.map((use) => `${name} ${use}`)));
+
+  withRequestFlags(
+    command(
+      'plan',
+      'show what would go, stay and block, and why; changes nothing',
+      'prod-eu --region eu-west-1',
+      '-f request.yaml --json',
+    ),
+  ).action((name, flags) => run((commands, decom) => commands.plan(decom, name, flags)));
+
+  withRequestFlags(
+    command(
+      'delete',
+      'show the plan, ask for the name, and delete; the same command again resumes',
+      'prod-eu --region eu-west-1 --profile prod',
+      'prod-eu --region eu-west-1 --keep vol-0a1b2c3d --volumes snapshot',
+      '-f request.yaml --yes --timeout 30m --exit-when-blocked --json',
+    ),
+  )
+    .option('-y, --yes', 'do not ask; needed without a terminal')
+    .option('--detach', 'start it and return; needs a configured Temporal server')
+    .option('--timeout <duration>', 'stop following after this long, and exit 3')
+    .option('--exit-when-blocked', 'exit 3 as soon as only a person can help')
+    .option('--ignore-not-found', 'exit 0 if there is no trace of the cluster')
+    .action((name, flags) => run((commands, decom) => commands.deleteCluster(decom, name, flags)));
+
+  command('status', 'show what a deletion is doing, and what it waits for', 'prod-eu', 'prod-eu --watch')
+    .argument('<name>', NAME)
+    .option('--watch', 'follow it to its end')
+    .action((name, flags) => run((commands, decom) => commands.status(decom, name, flags)));
+
+  command('list', 'list the deletions', '', '--json').action(() => run((commands, decom) => commands.list(decom)));
+
+  withCredentialFlags(
+    command(
+      'credentials-updated',
+      'read the credentials afresh, or use others',
+      'prod-eu',
+      'prod-eu --profile break-glass',
+    ),
+  )
+    .argument('<name>', NAME)
+    .action((name, flags) => run((commands, decom) => commands.credentialsUpdated(decom, name, flags)));
+
+  const words = {
+    claim: "delete these resources as the cluster's own",
+    keep: 'keep these resources, and what they need',
+  };
+  for (const word of ['claim', 'keep'] as const) {
+    command(word, words[word], 'prod-eu i-0a1b2c3d4e5f67890')
+      .argument('<name>', NAME)
+      .argument('<id...>', 'ids as the plan shows them')
+      .action((name, ids) => run((commands, decom) => commands.say(decom, word, name, ids)));
+  }
+
+  const simple = {
+    retry: 'look again now',
+    cancel: 'stop deleting, and report what is gone and what is left',
+    report: 'show the receipt: every resource, its fate and the evidence',
+  };
+  for (const verb of ['retry', 'cancel', 'report'] as const) {
+    command(verb, simple[verb], 'prod-eu')
+      .argument('<name>', NAME)
+      .action((name) => run((commands, decom) => commands[verb](decom, name)));
+  }
+
+  command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '').action(() =>
+    run((commands) => commands.worker()),
+  );
+  return program;
+}

@@ -1,0 +1,62 @@
+import { createLogUpdate } from 'log-update';
+import { type DeletionDocument, hasEnded } from '../model/document.js';
+import { printable } from '../model/text.js';
+import { blockerLines, colorsFor, headline, totals } from './render.js';
+
+export interface Progress {
+  show(document: DeletionDocument): void;
+  end(): void;
+}
+
+const colors = colorsFor(process.stderr);
+const MOST_LIVE_WAITS = 8;
+const MOST_LIVE_BLOCKERS = 3;
+
+export function startProgress(): Progress {
+  return process.stderr.isTTY && process.env.TERM !== 'dumb' ? livePanel() : plainLines();
+}
+
+function livePanel(): Progress {
+  const paint = createLogUpdate(process.stderr, { showCursor: true });
+  const start = Date.now();
+  return {
+    show(document) {
+      const { steps, waitingFor, blockers, resume } = document;
+      const running = steps.filter(({ state }) => state === 'running').map(({ name }) => name);
+      const hidden = blockers.length - MOST_LIVE_BLOCKERS;
+      const panel = [
+        headline(document, colors),
+        `${Math.round((Date.now() - start) / 1000)}s  ${running.join(', ') || 'starting'}: ${totals(document)}`,
+        ...waitingFor.slice(0, MOST_LIVE_WAITS).map((wait) => colors.dim(`  ${printable(wait)}`)),
+        ...blockers.slice(0, MOST_LIVE_BLOCKERS).flatMap((blocker) => blockerLines(blocker, colors)),
+        ...(hidden > 0 ? [`and ${hidden} more blockers: decom status ${document.id}`] : []),
+        ...(resume ? [`No worker is serving it. Start one with: ${resume}`] : []),
+      ];
+      paint(panel.join('\n'));
+    },
+    end: () => paint.clear(),
+  };
+}
+
+/** Prints each fact once, when it becomes true. */
+function plainLines(): Progress {
+  let shown = new Set<string>();
+  return {
+    show(document) {
+      const { state, steps, resources, waitingFor, blockers, resume } = document;
+      const facts = [
+        ...(hasEnded(state) ? [] : [`state: ${state}${resume ? `; resume it with: ${resume}` : ''}`]),
+        ...steps.map(({ name, state: at, why }) => printable(`step: ${name}: ${at}${why ? ` (${why})` : ''}`)),
+        ...resources
+          .filter(({ fate }) => fate === 'deleted')
+          .map(({ kind, id }) => printable(`deleted: ${kind} ${id}`)),
+        ...waitingFor.map((wait) => printable(`now: ${wait}`)),
+        ...blockers.map((blocker) => blockerLines(blocker, colors).join('\n')),
+      ];
+      const time = new Date().toISOString().slice(11, 19);
+      for (const fact of facts) if (!shown.has(fact)) process.stderr.write(`${time} ${fact}\n`);
+      shown = new Set(facts);
+    },
+    end: () => undefined,
+  };
+}

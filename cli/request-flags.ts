@@ -1,0 +1,72 @@
+import type { Decom } from '../client/index.js';
+import { RequestError } from '../model/errors.js';
+import { withdraw } from '../model/ledger.js';
+import { type DeletionRequest, parseRequest } from '../model/request.js';
+import { readRequestFile } from './request-file.js';
+
+export interface RequestFlags {
+  file?: string;
+  region?: string;
+  profile?: string;
+  roleArn?: string;
+  accountId?: string;
+  claim?: string[];
+  keep?: string[];
+  volumes?: string;
+  gracePeriod?: string;
+}
+
+type Fields = Record<string, unknown>;
+
+const ID_ENDING = /-[0-9a-f]{8}$/;
+
+function keyIn(fields: Fields, wanted: string): string {
+  return Object.keys(fields).find((key) => key.toLowerCase() === wanted.toLowerCase()) ?? wanted;
+}
+
+/** Sets one field, whatever the letter case of the file's keys. What is malformed is left for the schema to name. */
+function update(fields: Fields, [first = '', ...rest]: string[], change: (old: unknown) => unknown): Fields {
+  const key = keyIn(fields, first);
+  const old = fields[key];
+  if (rest.length === 0) return { ...fields, [key]: change(old) };
+  const inner = old ?? {};
+  return typeof inner === 'object' && !Array.isArray(inner)
+    ? { ...fields, [key]: update(inner as Fields, rest, change) }
+    : fields;
+}
+
+/** Flags override the file, but `--keep` and `--claim` add to it. A deletion's id stands for its request. */
+export async function requestFrom(
+  decom: Decom,
+  name: string | undefined,
+  flags: RequestFlags,
+): Promise<DeletionRequest> {
+  const stored = name && ID_ENDING.test(name) ? await decom.requestOf(name) : undefined;
+  const reworded = [...(flags.keep ?? []), ...(flags.claim ?? [])];
+  let fields: Fields =
+    flags.file === undefined ? { ...(stored && withdraw(stored, reworded)) } : await readRequestFile(flags.file);
+  const given = stored?.name ?? name;
+  fields = update(fields, ['name'], (written) => {
+    if (given === undefined || written === undefined || written === given) return written ?? given;
+    throw new RequestError(`name: the command says ${given}, but ${flags.file} says ${written}`);
+  });
+
+  const overrides: [string, string | undefined][] = [
+    ['aws.region', flags.region],
+    ['aws.profile', flags.profile],
+    ['aws.roleArn', flags.roleArn],
+    ['aws.accountId', flags.accountId],
+    ['policy.volumes', flags.volumes],
+    ['policy.gracePeriod', flags.gracePeriod],
+  ];
+  for (const [path, value] of overrides) if (value !== undefined) fields = update(fields, path.split('.'), () => value);
+  for (const word of ['keep', 'claim'] as const) {
+    fields = update(fields, [word], (listed = []) =>
+      Array.isArray(listed ?? []) ? [listed ?? [], flags[word] ?? []].flat() : listed,
+    );
+  }
+  const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+  return parseRequest(
+    update(fields, ['aws', 'region'], (region) => region ?? (AWS_REGION || AWS_DEFAULT_REGION || undefined)),
+  );
+}

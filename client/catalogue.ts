@@ -1,0 +1,113 @@
+import { WorkflowNotFoundError } from '@temporalio/client';
+import type { Receipts } from '../activities/receipts.js';
+import { present, unique } from '../model/collections.js';
+import { hasEnded } from '../model/document.js';
+import { NoSuchDeletionError, RequestError } from '../model/errors.js';
+import { nearest } from '../model/nearest.js';
+import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY } from '../model/protocol.js';
+import type { Backend } from './backend.js';
+import { accountOf, namesakes } from './identity.js';
+
+interface Execution {
+  memo?: Record<string, unknown>;
+  status: { name: string };
+  closeTime?: Date;
+}
+
+/** What a name or an id can consist of. Nothing else is put into a query. */
+const PLAIN = /^[\w.-]{1,200}$/;
+
+function recordOf({ memo, status, closeTime }: Execution): DeletionRecord | undefined {
+  const record = memo?.[MEMO_KEY] as DeletionRecord | undefined;
+  if (!record || !closeTime || status.name === 'CONTINUED_AS_NEW' || hasEnded(record.document.state)) return record;
+  const ending = {
+    message: `Its workflow was ended from outside (${status.name}).`,
+    finishedAt: closeTime.toISOString(),
+  };
+  return { ...record, document: { ...record.document, state: 'failed', waitingFor: [], ...ending } };
+}
+
+function newestFirst(records: DeletionRecord[]): DeletionRecord[] {
+  return records.toSorted((a, b) => (b.document.startedAt ?? '').localeCompare(a.document.startedAt ?? ''));
+}
+
+/** The deletions that are known: running ones from their memos, which need no worker, and ended ones from receipts too. */
+export class Catalogue {
+  constructor(
+    private readonly backend: Backend,
+    private readonly receipts: Receipts,
+  ) {}
+
+  /** The last run of each, newest first. */
+  async all(): Promise<DeletionRecord[]> {
+    return this.latest([...(await this.listed('')), ...(await this.receipts.read())]);
+  }
+
+  async byId(id: string): Promise<DeletionRecord | undefined> {
+    if (!PLAIN.test(id)) return undefined;
+    const live = await this.described(id);
+    return live ?? newestFirst(await this.receipts.read(`${id}.`)).find(({ document }) => document.id === id);
+  }
+
+  async named(name: string, likelyId?: string): Promise<DeletionRecord[]> {
+    if (!PLAIN.test(name)) return [];
+    // Temporal's list lags, so it only supplies the ids.
+    const ids = (await this.listed(` AND WorkflowId STARTS_WITH '${name}-'`)).map(({ document }) => document.id);
+    const live = await Promise.all(unique(present([likelyId, ...ids])).map((id) => this.described(id)));
+    return this.latest([...present(live), ...(await this.receipts.read(`${name}-`))]).filter(
+      ({ request }) => request.name === name,
+    );
+  }
+
+  async resolve(nameOrId: string): Promise<DeletionRecord> {
+    const exact = await this.byId(nameOrId);
+    if (exact) return exact;
+    const named = await this.named(nameOrId);
+    const isSuperseded = (record: DeletionRecord, index: number): boolean =>
+      hasEnded(record.document.state) &&
+      named
+        .slice(0, index)
+        .some((later) => namesakes(later.request, record.request) && accountOf(later) === accountOf(record));
+    const [only, ...others] = named.filter((record, index) => !isSuperseded(record, index));
+    if (only && others.length === 0) return only;
+    if (only) {
+      const lines = [only, ...others].map(
+        ({ document: { id, account = 'account unknown', state }, request }) =>
+          `  ${id}  ${account}  ${request.aws.region}  ${state}`,
+      );
+      throw new RequestError(`More than one deletion is named ${nameOrId}. Give the id:\n${lines.join('\n')}`);
+    }
+    const names = nearest(
+      nameOrId,
+      (await this.all()).map(({ request }) => request.name),
+    );
+    const offer = names.length > 0 ? ` The nearest names: ${names.join(', ')}.` : '';
+    throw new NoSuchDeletionError(`There is no deletion named ${nameOrId}.${offer}`);
+  }
+
+  private latest(records: DeletionRecord[]): DeletionRecord[] {
+    // Of two copies of one run, the one that has ended is the later.
+    const ended = (record: DeletionRecord): number => Number(hasEnded(record.document.state));
+    const ordered = newestFirst(records.toSorted((a, b) => ended(b) - ended(a)));
+    return ordered.filter((record) => ordered.find(({ document }) => document.id === record.document.id) === record);
+  }
+
+  private async described(id: string): Promise<DeletionRecord | undefined> {
+    if (!this.backend.mayHaveDeletions()) return undefined;
+    try {
+      return recordOf(await (await this.backend.client()).workflow.getHandle(id).describe());
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    }
+  }
+
+  private async listed(condition: string): Promise<DeletionRecord[]> {
+    if (!this.backend.mayHaveDeletions()) return [];
+    const query = `WorkflowType = '${DELETE_WORKFLOW}' AND ExecutionStatus != 'ContinuedAsNew'${condition}`;
+    const records: (DeletionRecord | undefined)[] = [];
+    const { workflow } = await this.backend.client();
+    for await (const execution of workflow.list({ query, pageSize: 20 })) records.push(recordOf(execution));
+    return present(records);
+  }
+}

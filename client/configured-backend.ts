@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import type { Client } from '@temporalio/client';
+import { InterruptedError } from '../model/errors.js';
+import { changesQueue, PLAN_WORKFLOW, type PlanInput, type PlanResult, STATUS_QUERY } from '../model/protocol.js';
+import type { ConfiguredTemporal } from '../workers/settings.js';
+import { askQuickly, type Backend, connectTo, planHere } from './backend.js';
+
+const ACTIVITY_QUEUE = 2;
+/** An idle worker polls once a minute, and Temporal lists a dead one for five. */
+const POLL_SILENCE_SECONDS = 75;
+
+export class ConfiguredBackend implements Backend {
+  readonly workersStay = true;
+  private connecting?: Promise<Client>;
+
+  constructor(
+    private readonly temporal: ConfiguredTemporal,
+    private readonly notify: (notice: string) => void,
+  ) {}
+
+  mayHaveDeletions(): boolean {
+    return true;
+  }
+
+  client(): Promise<Client> {
+    this.connecting ??= connectTo(this.temporal);
+    return this.connecting;
+  }
+
+  async uiUrl(): Promise<undefined> {
+    return undefined;
+  }
+
+  taskQueue(): string {
+    return this.temporal.taskQueue;
+  }
+
+  async plan(input: PlanInput): Promise<PlanResult> {
+    const client = await this.client();
+    if (await this.isServed()) {
+      const handle = await client.workflow.start<(input: PlanInput) => Promise<PlanResult>>(PLAN_WORKFLOW, {
+        workflowId: `plan-${input.id}-${randomUUID()}`,
+        taskQueue: this.taskQueue(),
+        workflowExecutionTimeout: '30 minutes',
+        staticSummary: `Plan the deletion of \`${input.request.name}\``,
+        args: [input],
+      });
+      if (await askQuickly(client, () => handle.query(STATUS_QUERY))) return handle.result();
+      await handle.terminate('No worker answered').catch(() => undefined);
+    }
+    this.notify(`No worker serves the task queue ${this.taskQueue()}, so this plan uses this machine's credentials.`);
+    return planHere(input);
+  }
+
+  async isServed(): Promise<boolean> {
+    const { pollers } = await (await this.client()).workflowService.describeTaskQueue({
+      namespace: this.temporal.namespace,
+      taskQueue: { name: changesQueue(this.taskQueue()) },
+      taskQueueType: ACTIVITY_QUEUE,
+    });
+    return pollers.some(
+      ({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < POLL_SILENCE_SECONDS,
+    );
+  }
+
+  isServedElsewhere(): Promise<boolean> {
+    return this.isServed();
+  }
+
+  async whileAnswering<T>(id: string, ask: () => Promise<T>): Promise<T> {
+    const client = await this.client();
+    const query = (): Promise<unknown> => client.workflow.getHandle(id).query(STATUS_QUERY);
+    if ((await this.isServed()) && (await askQuickly(client, query))) return ask();
+    throw new InterruptedError(`No worker serves ${id}, so nothing was applied. Start one: ${this.resumeCommand()}`);
+  }
+
+  serve(_id: string, _takeOver: boolean, prepare: () => Promise<void>): Promise<void> {
+    return prepare();
+  }
+
+  resumeCommand(): string {
+    return 'decom worker';
+  }
+
+  async close(): Promise<void> {
+    await (await this.connecting?.catch(() => undefined))?.connection.close();
+  }
+}

@@ -1,0 +1,253 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  ServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import type { Receipts } from '../activities/receipts.js';
+import { awaitsPerson, blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
+import { RequestError } from '../model/errors.js';
+import type { Word } from '../model/ledger.js';
+import {
+  type Answer,
+  CREDENTIALS_SIGNAL,
+  DELETE_WORKFLOW,
+  type DeletionInput,
+  type DeletionRecord,
+  MEMO_KEY,
+  RETRY_SIGNAL,
+  STATUS_QUERY,
+} from '../model/protocol.js';
+import {
+  type CredentialsReference,
+  type DeletionRequest,
+  parseCredentialsReference,
+  parseIds,
+  parseRequest,
+  type RequestInput,
+} from '../model/request.js';
+import type { Timing } from '../model/timing.js';
+import { type Admission, admit } from './admission.js';
+import { askQuickly, type Backend } from './backend.js';
+import { Catalogue } from './catalogue.js';
+
+export interface StartOptions {
+  /** Sees the plan before anything changes. Throw to start nothing. */
+  confirm?(plan: DeletionDocument): Promise<void> | void;
+}
+
+export interface FollowOptions {
+  onProgress?(document: DeletionDocument): void;
+  /** Stop following once only a person can help. */
+  untilBlocked?: boolean;
+  /** Stops the following, not the deletion. */
+  signal?: AbortSignal;
+}
+
+const FOLLOW_MS = 300;
+
+/** Everything that the command line can do. Each `nameOrId` is a cluster's name or a deletion's id. */
+export class Decom {
+  private readonly catalogue: Catalogue;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly receipts: Receipts,
+    private readonly timing: Timing,
+    private readonly notify: (notice: string) => void,
+  ) {
+    this.catalogue = new Catalogue(backend, receipts);
+  }
+
+  /** Whether a deletion goes on after `close`. With the embedded server it is interrupted, and can be resumed. */
+  get workersStay(): boolean {
+    return this.backend.workersStay;
+  }
+
+  async plan(request: RequestInput): Promise<DeletionDocument> {
+    const { plan, conflict } = await admit(this.backend, this.catalogue, parseRequest(request));
+    return conflict ? { ...plan, warnings: [...plan.warnings, conflict] } : plan;
+  }
+
+  async delete(request: RequestInput, options: StartOptions & FollowOptions = {}): Promise<DeletionDocument> {
+    const started = await this.start(request, options);
+    return hasEnded(started.state) ? started : this.follow(started.id, options);
+  }
+
+  /** Starts the deletion, or joins the one that is under way. The answer has ended if there was nothing to start. */
+  async start(request: RequestInput, options: StartOptions = {}): Promise<DeletionDocument> {
+    const admission = await admit(this.backend, this.catalogue, parseRequest(request));
+    const { plan, running, conflict, receipt } = admission;
+    if (conflict) throw new RequestError(conflict);
+    if (!running && plan.state === 'not-found' && receipt) {
+      return { ...receipt.document, message: 'It was deleted before, and a fresh listing finds nothing of it.' };
+    }
+    if (!running && hasEnded(plan.state)) return plan;
+    await options.confirm?.(plan);
+    try {
+      await (running ? this.join(admission) : this.launch(admission));
+    } catch (error) {
+      // Another command started it, or it ended, while this one was asking.
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
+        throw error;
+      if (!running) return this.start(request, options);
+    }
+    return this.status(plan.id);
+  }
+
+  async follow(nameOrId: string, { onProgress, untilBlocked, signal }: FollowOptions = {}): Promise<DeletionDocument> {
+    let document = await this.status(nameOrId);
+    for (;;) {
+      onProgress?.(document);
+      const { id, state } = document;
+      const abandoned = state === 'interrupted' && !this.workersStay;
+      if (hasEnded(state) || abandoned || (untilBlocked && awaitsPerson(state)) || signal?.aborted) return document;
+      await sleep(FOLLOW_MS + document.resources.length / 2, undefined, { signal }).catch(() => undefined);
+      if (signal?.aborted) return document;
+      document = await this.status(id).catch((error: unknown) => {
+        if (!(error instanceof ServiceError)) throw error;
+        return { ...document, waitingFor: ['Temporal does not answer'] };
+      });
+    }
+  }
+
+  async status(nameOrId: string): Promise<DeletionDocument> {
+    const record = await this.catalogue.resolve(nameOrId);
+    const { id, state } = record.document;
+    if (hasEnded(state)) return this.keepReceipt(record);
+    if (!(await this.backend.isServed(id))) return this.interrupted(record.document);
+    const handle = await this.handle(id);
+    const live = await askQuickly(await this.backend.client(), () => handle.query<DeletionDocument>(STATUS_QUERY));
+    return live ?? (this.workersStay ? this.interrupted(record.document) : record.document);
+  }
+
+  /** Newest first. Progress is as last recorded, which may be a few resources behind `status`. */
+  async list(): Promise<DeletionDocument[]> {
+    const documents = (await this.catalogue.all()).map(({ document }) => document);
+    return Promise.all(
+      documents.map(async (document) =>
+        hasEnded(document.state) || (await this.backend.isServed(document.id)) ? document : this.interrupted(document),
+      ),
+    );
+  }
+
+  /** The request of the deletion with exactly this id, with which `start` resumes it. */
+  async requestOf(id: string): Promise<DeletionRequest | undefined> {
+    const record = await this.catalogue.byId(id);
+    // Keeps and claims have moved on since, and the deletion knows its own claims.
+    return record && { ...record.request, keep: hasEnded(record.document.state) ? keptBy(record) : [], claim: [] };
+  }
+
+  keep(nameOrId: string, ids: string[]): Promise<Answer[]> {
+    return this.say('keep', nameOrId, ids);
+  }
+
+  claim(nameOrId: string, ids: string[]): Promise<Answer[]> {
+    return this.say('claim', nameOrId, ids);
+  }
+
+  async credentialsUpdated(nameOrId: string, reference: CredentialsReference = {}): Promise<DeletionDocument> {
+    const checked = parseCredentialsReference(reference);
+    return this.tell(nameOrId, (handle) => handle.signal(CREDENTIALS_SIGNAL, checked));
+  }
+
+  retry(nameOrId: string): Promise<DeletionDocument> {
+    return this.tell(nameOrId, (handle) => handle.signal(RETRY_SIGNAL));
+  }
+
+  /** Waits for the calls in flight. With no worker on a configured server, it takes effect when one comes. */
+  cancel(nameOrId: string): Promise<DeletionDocument> {
+    return this.tell(nameOrId, async (handle) => {
+      await handle.cancel();
+      if (this.workersStay && (await this.status(handle.workflowId)).state === 'interrupted') return;
+      await this.backend.whileAnswering(handle.workflowId, () => handle.result().catch(() => undefined));
+    });
+  }
+
+  /** The embedded server's UI, if this was opened `withUi` and was the first to need the server. */
+  uiUrl(): Promise<string | undefined> {
+    return this.backend.uiUrl();
+  }
+
+  /** How an unfinished deletion will stand after `close`. One that awaits a person keeps saying so. */
+  async leave(document: DeletionDocument): Promise<DeletionDocument> {
+    if (await this.backend.isServedElsewhere(document.id)) return document;
+    const { resume } = this.interrupted(document);
+    return awaitsPerson(document.state) ? { ...document, resume } : this.interrupted(document);
+  }
+
+  private interrupted(document: DeletionDocument): DeletionDocument {
+    return { ...document, state: 'interrupted', waitingFor: [], resume: this.backend.resumeCommand(document.id) };
+  }
+
+  close(): Promise<void> {
+    return this.backend.close();
+  }
+
+  private async launch({ input, plan }: Admission): Promise<void> {
+    const { id, request, ledger } = input;
+    const startedAt = new Date().toISOString();
+    const { account, region, networks, resources } = plan;
+    const document = { ...blankDocument(id, request.name, 'running'), account, region, networks, resources, startedAt };
+    const record: DeletionRecord = { format: 1, request, ledger, document };
+    const { workflow } = await this.backend.client();
+    await workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(DELETE_WORKFLOW, {
+      workflowId: id,
+      taskQueue: this.backend.taskQueue(id),
+      staticSummary: `Delete the cluster \`${request.name}\``,
+      memo: { [MEMO_KEY]: record },
+      args: [{ ...input, timing: this.timing, startedAt }],
+    });
+    await this.backend.serve(id, true, async () => undefined);
+  }
+
+  private join({ plan, news }: Admission): Promise<void> {
+    return this.backend.serve(plan.id, plan.state === 'planned', async () => {
+      for (const word of ['keep', 'claim'] as const) {
+        const answers = news[word].length > 0 ? await this.say(word, plan.id, news[word]) : [];
+        for (const { id, answer, why } of answers) this.notify(`${word} ${id}: ${answer}: ${why}`);
+      }
+      await (await this.handle(plan.id)).signal(CREDENTIALS_SIGNAL);
+    });
+  }
+
+  private async say(word: Word, nameOrId: string, given: string[]): Promise<Answer[]> {
+    const ids = parseIds(given);
+    const { id, state } = (await this.catalogue.resolve(nameOrId)).document;
+    if (hasEnded(state))
+      return ids.map((late) => ({ id: late, answer: 'too-late', why: `the deletion has ended as ${state}` }));
+    const handle = await this.handle(id);
+    return this.backend.whileAnswering(id, () => handle.executeUpdate<Answer[], [string[]]>(word, { args: [ids] }));
+  }
+
+  /** A deletion that has ended is told nothing, and its state shows why. */
+  private async tell(
+    nameOrId: string,
+    message: (handle: WorkflowHandle) => Promise<unknown>,
+  ): Promise<DeletionDocument> {
+    const { id, state } = (await this.catalogue.resolve(nameOrId)).document;
+    if (!hasEnded(state)) {
+      await message(await this.handle(id)).catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
+    }
+    return this.status(id);
+  }
+
+  /** A configured server's worker writes the receipt on its own disk, so whoever sees the end keeps a copy. */
+  private async keepReceipt(record: DeletionRecord): Promise<DeletionDocument> {
+    await this.receipts
+      .saveIfMissing(record)
+      .catch((error: Error) => this.notify(`No receipt was saved: ${error.message}`));
+    return record.document;
+  }
+
+  private async handle(id: string): Promise<WorkflowHandle> {
+    return (await this.backend.client()).workflow.getHandle(id);
+  }
+}
+
+function keptBy({ ledger, document }: DeletionRecord): string[] {
+  return ledger.keep.filter((id) => document.resources.some((entry) => entry.id === id));
+}

@@ -1,0 +1,34 @@
+import { Receipts } from '../activities/receipts.js';
+import { DEFAULT_TIMING, type Timing } from '../model/timing.js';
+import { type ConfiguredTemporal, configuredTemporal, defaultHome } from '../workers/settings.js';
+import { ConfiguredBackend } from './configured-backend.js';
+import { Decom } from './decom.js';
+import { EmbeddedBackend } from './embedded-backend.js';
+
+export type { Blocker, DeletionDocument, Entry, Fate, State, Step } from '../model/document.js';
+export { InterruptedError, NoSuchDeletionError, RequestError } from '../model/errors.js';
+export type { Answer } from '../model/protocol.js';
+export type { CredentialsReference, DeletionRequest, RequestInput, VolumePolicy } from '../model/request.js';
+export type { Timing } from '../model/timing.js';
+export type { ConfiguredTemporal } from '../workers/settings.js';
+export type { Decom, FollowOptions, StartOptions } from './decom.js';
+
+export interface DecomOptions {
+  /** Default: `DECOM_HOME`, or else the XDG state folder. */
+  home?: string;
+  /** Default: `TEMPORAL_*` and Temporal's profiles, or else the embedded server. */
+  temporal?: ConfiguredTemporal;
+  /** Start the embedded server with its UI. */
+  withUi?: boolean;
+  /** The clocks of the deletions that this starts. */
+  timing?: Partial<Timing>;
+  onNotice?(notice: string): void;
+}
+
+/** Connects on first use. Call `close` at the end. */
+export async function openDecom(options: DecomOptions = {}): Promise<Decom> {
+  const { home = defaultHome(), withUi, timing, onNotice: notify = () => undefined } = options;
+  const temporal = options.temporal ?? (await configuredTemporal());
+  const backend = temporal ? new ConfiguredBackend(temporal, notify) : new EmbeddedBackend({ home, withUi, notify });
+  return new Decom(backend, new Receipts(home), { ...DEFAULT_TIMING, ...timing }, notify);
+}

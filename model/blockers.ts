@@ -1,0 +1,62 @@
+import type { Blocker } from './document.js';
+import type { Standing } from './ownership.js';
+import { isAboutCredentials, type Refusal } from './refusal.js';
+import type { Remedies } from './remedies.js';
+import type { KindLabel, Resource } from './resource.js';
+
+type Explanation = Pick<Blocker, 'reason' | 'remedy'>;
+
+export function describe({ id, kind, name }: Resource, kinds: Record<string, KindLabel>): string {
+  return `${kinds[kind]?.singular ?? kind} ${id}${name && name !== id ? ` (${name})` : ''}`;
+}
+
+/** Why a resource that is not going stands in the way, and what a person can do. */
+export function explain(resource: Resource, standing: Standing, subject: string, remedies: Remedies): Explanation {
+  const { id, manager, protection } = resource;
+  const keep = remedies.say('keep', id);
+  const claim = remedies.say('claim', id);
+  const orKeep = `Or keep it and what it needs: ${keep}`;
+  if (standing.is === 'kept') {
+    return {
+      reason: `${subject} is kept (${standing.why}), but holds something that is claimed`,
+      remedy: remedies.after('Keep what it holds, or stop keeping it'),
+    };
+  }
+  if (standing.is === 'doubtful') {
+    return {
+      reason: `${subject} may be a namesake's: it is ${standing.why}`,
+      remedy: `If it is this cluster's: ${claim}\nIf not: ${keep}`,
+    };
+  }
+  if (manager) {
+    return {
+      reason: `${subject} belongs to ${manager.name}`,
+      remedy: `${remedies.after(`Remove or move that (${manager.removal})`)}\n${orKeep}`,
+    };
+  }
+  if (standing.is === 'ours') {
+    return { reason: `${subject} has ${protection}`, remedy: `Lift the protection and delete it: ${claim}\n${orKeep}` };
+  }
+  if (standing.is === 'tenant') {
+    return {
+      reason: `${subject} lives in the cluster's network, but is ${standing.why}`,
+      remedy: `Move it away, or delete it too: ${claim}\n${orKeep}`,
+    };
+  }
+  return {
+    reason: `${subject} is not the cluster's, but uses what the cluster owns`,
+    remedy: `${remedies.after('Make it use something else')}\n${orKeep}`,
+  };
+}
+
+/** The path by which a walk came to `outermost`, back to where it began. */
+export function chainTo(outermost: string, reachedFrom: Map<string, string | undefined>): string[] {
+  const before = reachedFrom.get(outermost);
+  return before === undefined ? [outermost] : [outermost, ...chainTo(before, reachedFrom)];
+}
+
+/** For a refusal that stops everything, and so belongs to no resource. */
+export function refusalBlocker(refusal: Refusal, remedies: Remedies): Blocker {
+  const id = isAboutCredentials(refusal) ? 'credentials' : 'access';
+  return { id, reason: refusal.message, holds: [], remedy: remedies.forRefusal(refusal) };
+}

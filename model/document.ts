@@ -1,0 +1,78 @@
+export type State =
+  | 'planned'
+  | 'running'
+  | 'interrupted'
+  | 'waiting-for-credentials'
+  | 'blocked'
+  | 'deleted'
+  | 'not-found'
+  | 'cancelled'
+  | 'failed';
+
+export type Fate = 'delete' | 'deleted' | 'keep' | 'blocked';
+
+export interface Entry {
+  id: string;
+  kind: string;
+  name?: string;
+  account?: string;
+  region?: string;
+  fate: Fate;
+  why: string;
+}
+
+export interface Blocker {
+  id: string;
+  reason: string;
+  holds: string[];
+  /** From the outermost thing that is held up, down to the cause. */
+  chain?: string[];
+  remedy: string;
+}
+
+export interface Step {
+  name: string;
+  state: 'running' | 'done' | 'skipped';
+  at: string;
+  why?: string;
+}
+
+/** What `plan`, `delete`, `status` and `report` print. */
+export interface DeletionDocument {
+  id: string;
+  name: string;
+  state: State;
+  account?: string;
+  region?: string;
+  networks?: string[];
+  resources: Entry[];
+  blockers: Blocker[];
+  /** What the deletion waits for that needs no person. */
+  waitingFor: string[];
+  steps: Step[];
+  warnings: string[];
+  startedAt?: string;
+  finishedAt?: string;
+  /** Why it failed, or was not found. */
+  message?: string;
+  /** The command that resumes an interrupted deletion. */
+  resume?: string;
+}
+
+export function hasEnded(state: State): boolean {
+  return state === 'deleted' || state === 'not-found' || state === 'cancelled' || state === 'failed';
+}
+
+export function awaitsPerson(state: State): boolean {
+  return state === 'blocked' || state === 'waiting-for-credentials';
+}
+
+export function blankDocument(id: string, name: string, state: State): DeletionDocument {
+  return { id, name, state, resources: [], blockers: [], waitingFor: [], steps: [], warnings: [] };
+}
+
+export function tally(resources: readonly Entry[]): Record<Fate, number> {
+  const totals = { delete: 0, deleted: 0, keep: 0, blocked: 0 };
+  for (const { fate } of resources) totals[fate] += 1;
+  return totals;
+}

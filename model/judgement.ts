@@ -1,0 +1,182 @@
+import { chainTo, describe, explain } from './blockers.js';
+import { present, reach } from './collections.js';
+import { needsSnapshot } from './disks.js';
+import type { Blocker } from './document.js';
+import { Graph } from './graph.js';
+import { type Grounds, isDoomed, Ownership } from './ownership.js';
+import type { Remedies } from './remedies.js';
+import type { Gap, Inventory, Resource } from './resource.js';
+
+export interface Verdict {
+  resource: Resource;
+  fate: 'delete' | 'keep' | 'blocked';
+  why: string;
+  claimed?: boolean;
+  snapshot?: boolean;
+  /** The cloud would delete it with its parent, so it has to be cut loose first. */
+  secure?: boolean;
+}
+
+export interface Judgement {
+  graph: Graph;
+  /** Only for what concerns the cluster. */
+  verdicts: Map<string, Verdict>;
+  blockers: Blocker[];
+}
+
+/** Decides the fate of everything that was found. */
+export function judge(inventory: Inventory, grounds: Grounds, remedies: Remedies): Judgement {
+  return new Court(inventory, grounds, remedies).sit();
+}
+
+class Court {
+  private readonly graph: Graph;
+  private readonly ownership: Ownership;
+  private readonly verdicts = new Map<string, Verdict>();
+  private readonly blockers: Blocker[] = [];
+
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly grounds: Grounds,
+    private readonly remedies: Remedies,
+  ) {
+    this.graph = new Graph(inventory.resources);
+    this.ownership = new Ownership(this.graph, grounds);
+  }
+
+  sit(): Judgement {
+    const { resources, gaps } = this.inventory;
+    for (const resource of resources) this.judgeAlone(resource);
+    const kept = resources.filter((resource) => this.ownership.of(resource).is === 'kept');
+    for (const resource of kept) this.keepWhatItNeeds(resource);
+    // Chosen before any is applied, so that no blocker hides another.
+    const obstacles = resources.filter((resource) => this.isObstacle(resource));
+    for (const resource of obstacles) this.block(resource);
+    for (const gap of gaps) this.blockUnsafe(gap);
+    for (const resource of resources) this.followUp(resource);
+    return { graph: this.graph, verdicts: this.verdicts, blockers: this.blockers };
+  }
+
+  private judgeAlone(resource: Resource): void {
+    const { is, why } = this.ownership.of(resource);
+    if (is === 'outsider') return;
+    const fate =
+      is === 'ours' || is === 'claimed' ? 'delete' : is === 'kept' || is === 'bystander' ? 'keep' : 'blocked';
+    this.verdicts.set(resource.id, { resource, fate, why, claimed: is === 'claimed' });
+  }
+
+  private keepWhatItNeeds(kept: Resource): void {
+    for (const id of this.reliance(kept).keys()) {
+      const verdict = this.verdicts.get(id);
+      if (verdict?.fate !== 'delete' || verdict.claimed || verdict.resource.leaving) continue;
+      this.verdicts.set(id, { ...verdict, fate: 'keep', why: `needed by ${kept.id}, which is kept` });
+    }
+  }
+
+  private isObstacle(resource: Resource): boolean {
+    const { is } = this.ownership.of(resource);
+    const verdict = this.verdicts.get(resource.id);
+    if (is === 'tenant' || is === 'kept') return true;
+    if (is === 'doubtful') return !this.isInDoubtfulNetwork(resource);
+    if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
+    if (is !== 'outsider' || resource.role === 'link' || resource.builtIn) return false;
+    // The cause is the outermost one: the instance, not its interface.
+    return this.graph.holdersOf(resource).every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
+  }
+
+  private isInDoubtfulNetwork({ id, network }: Resource): boolean {
+    const container = this.graph.get(network);
+    return container !== undefined && container.id !== id && this.ownership.of(container).is === 'doubtful';
+  }
+
+  private block(obstacle: Resource): void {
+    const standing = this.ownership.of(obstacle);
+    const reached = this.reliance(obstacle);
+    const held = [...reached.keys()].filter((id) => id !== obstacle.id && this.wouldGo(id));
+    const inside = this.inventory.resources.filter(
+      (resource) =>
+        standing.is === 'doubtful' && resource.network === obstacle.id && this.isInDoubtfulNetwork(resource),
+    );
+    if (held.length === 0 && (standing.is === 'outsider' || standing.is === 'kept')) return;
+
+    const explanation = explain(obstacle, standing, describe(obstacle, this.inventory.kinds), this.remedies);
+    const outermost = held.find((id) => this.graph.get(id)?.role === 'network') ?? held[0];
+    this.blockers.push({
+      id: obstacle.id,
+      ...explanation,
+      holds: [...held, ...inside.map(({ id }) => id).filter((id) => this.verdicts.get(id)?.fate === 'blocked')],
+      chain: outermost ? present([...chainTo(outermost, reached), obstacle.manager?.name]) : undefined,
+    });
+    if (standing.is !== 'kept') {
+      this.verdicts.set(obstacle.id, { resource: obstacle, fate: 'blocked', why: explanation.reason });
+    }
+    this.holdBack(held, `held by ${obstacle.id}`);
+  }
+
+  private blockUnsafe({ id, refusal, endangers }: Gap): void {
+    const unsafe = this.inventory.resources.filter(
+      (resource) =>
+        this.wouldGo(resource.id) && (endangers.includes(resource.role) || endangers.includes(resource.kind)),
+    );
+    const reached = reach(
+      unsafe.map((resource) => resource.id),
+      (held) => this.graph.heldBy(held),
+    );
+    const holds = [...reached.keys()].filter((held) => this.wouldGo(held));
+    this.blockers.push({ id, reason: refusal.message, holds, remedy: this.remedies.forRefusal(refusal) });
+    this.holdBack(holds, `not safe to delete without ${id}`);
+  }
+
+  private holdBack(ids: string[], reason: string): void {
+    for (const id of ids) {
+      const verdict = this.verdicts.get(id);
+      if (verdict?.fate === 'delete')
+        this.verdicts.set(id, { ...verdict, fate: 'blocked', why: `${verdict.why}; ${reason}` });
+    }
+  }
+
+  private wouldGo(id: string): boolean {
+    const verdict = this.verdicts.get(id);
+    if (!verdict || verdict.fate === 'keep' || verdict.resource.leaving) return false;
+    return isDoomed(this.ownership.of(verdict.resource));
+  }
+
+  /** All that has to stay for `root` to go on working. A claim gives up what is merely needed, but not what is held. */
+  private reliance(root: Resource): Map<string, string | undefined> {
+    const onlyHolds = root.role !== 'workload' && this.ownership.of(root).is === 'outsider';
+    return reach([root.id], (id) => {
+      const resource = this.graph.get(id);
+      if (!resource) return [];
+      if (onlyHolds) return this.graph.heldBy(id);
+      const { network, role, partOf } = resource;
+      const occupies = role === 'workload' || (resource === root && (role === 'network' || resource.hostsWorkloads));
+      const utilities = occupies && network && this.ownership.isHome(network) ? this.graph.utilitiesOf(network) : [];
+      const needed = [...resource.needs, ...utilities].filter((need) => !this.verdicts.get(need)?.claimed);
+      // A disk can be cut loose from its parent; any other part dies with it.
+      return present([...this.graph.heldBy(id), role !== 'disk' && partOf, ...needed]);
+    });
+  }
+
+  /** What follows from the fates of others. */
+  private followUp(resource: Resource): void {
+    const verdict = this.verdicts.get(resource.id);
+    if (resource.role === 'link') {
+      const target = this.verdicts.get(resource.holds[0] ?? '');
+      if (target?.fate !== 'delete' || verdict) return;
+      this.verdicts.set(resource.id, { resource, fate: 'delete', why: `names ${target.resource.id}, which goes` });
+    } else if (verdict && resource.role === 'disk') {
+      this.verdicts.set(resource.id, this.withCareForData(verdict));
+    }
+  }
+
+  private withCareForData(verdict: Verdict): Verdict {
+    const { resource, fate, why } = verdict;
+    const snapshot = fate === 'delete' && needsSnapshot(resource, this.grounds.volumes);
+    if (this.graph.isLeaving(resource)) {
+      return snapshot ? { ...verdict, why: `${why}; already being deleted, too late for a snapshot` } : verdict;
+    }
+    const endangered = this.graph.ancestorsOf(resource).some(({ id }) => this.verdicts.get(id)?.fate === 'delete');
+    const secure = endangered && (fate !== 'delete' || snapshot);
+    return { ...verdict, why: snapshot ? `${why}; after a snapshot` : why, snapshot, secure };
+  }
+}

@@ -1,0 +1,13 @@
+import { distance } from 'fastest-levenshtein';
+import { unique } from './collections.js';
+
+/** Names that contain the given one come first: an infra id is a name with a suffix. */
+export function nearest(name: string, candidates: readonly string[], most = 3): string[] {
+  const wanted = name.toLowerCase();
+  const farness = (candidate: string): number =>
+    candidate.toLowerCase().includes(wanted) ? 0 : distance(wanted, candidate.toLowerCase());
+  return unique(candidates)
+    .filter((candidate) => candidate !== name)
+    .sort((left, right) => farness(left) - farness(right) || left.localeCompare(right))
+    .slice(0, most);
+}

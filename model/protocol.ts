@@ -1,0 +1,82 @@
+// What the client and the workflows say to each other. Running deletions and stored receipts depend on every name here.
+import type { DeletionDocument } from './document.js';
+import type { Choices, Ledger } from './ledger.js';
+import type { CredentialsReference, DeletionRequest } from './request.js';
+import type { Timing } from './timing.js';
+
+export const DELETE_WORKFLOW = 'deleteCluster';
+export const PLAN_WORKFLOW = 'planDeletion';
+export const STATUS_QUERY = 'status';
+export const CREDENTIALS_SIGNAL = 'credentialsUpdated';
+export const RETRY_SIGNAL = 'retry';
+export const MEMO_KEY = 'decom';
+export const REFUSAL_FAILURE = 'Refusal';
+
+/** Whatever changes a cloud runs on a queue of its own, so that a worker can answer for a deletion without resuming it. */
+export function changesQueue(taskQueue: string): string {
+  return `${taskQueue}-changes`;
+}
+
+/** Whose cloud an activity works in. */
+export interface Target {
+  request: DeletionRequest;
+  /** Takes the place of the request's own credentials. */
+  credentials?: CredentialsReference;
+  /** The pin. Credentials for any other account are refused. */
+  account?: string;
+  /** Credentials that were loaded under another epoch are loaded again. */
+  epoch: string;
+}
+
+export interface PlanInput {
+  id: string;
+  request: DeletionRequest;
+  credentials?: CredentialsReference;
+  ledger: Ledger;
+  /** What earlier runs left, newest first. Which of them applies is known only with the account. */
+  earlier: Ledger[];
+  /** The ids that have yet to be matched against the cloud. */
+  unchecked: Choices;
+}
+
+export type PlanResult = { document: DeletionDocument; ledger: Ledger } | { complaint: string };
+
+export interface DeletionInput extends PlanInput {
+  timing: Timing;
+  startedAt: string;
+  /** What was on show when the last run of the workflow handed over. */
+  carried?: { document: DeletionDocument; looks: number; troubles: [string, Trouble][] };
+}
+
+/** A resource that has not gone at the first asking. */
+export interface Trouble {
+  since: number;
+  tries: number;
+  /** Absent while it waits for the next look. */
+  notBefore?: number;
+  message: string;
+  /** Set once it is a blocker. */
+  remedy?: string;
+}
+
+/** A deletion as the workflow's memo and the receipt hold it. */
+export interface DeletionRecord {
+  format: 1;
+  request: DeletionRequest;
+  credentials?: CredentialsReference;
+  ledger: Ledger;
+  document: DeletionDocument;
+}
+
+export interface Answer {
+  id: string;
+  answer:
+    | 'applied'
+    | 'too-late'
+    | 'no-such-resource'
+    /** A rule that comes before `claim` decides its fate. */
+    | 'overruled'
+    /** Recorded, but the cloud could not be asked about it. */
+    | 'unchecked';
+  why: string;
+}

@@ -1,0 +1,49 @@
+import type { Judgement, Verdict } from './judgement.js';
+import type { Resource } from './resource.js';
+
+export type Action = 'secure' | 'delete' | 'wait';
+
+export interface Task {
+  action: Action;
+  verdict: Verdict;
+}
+
+export function remaining({ verdicts }: Judgement, gone: ReadonlySet<string>): Verdict[] {
+  return [...verdicts.values()].filter(({ fate, resource }) => fate === 'delete' && !gone.has(resource.id));
+}
+
+/** What can be done now, given what has gone since the judgement. */
+export function readyTasks(judgement: Judgement, gone: ReadonlySet<string>): Task[] {
+  const { graph, verdicts } = judgement;
+  const toSecure = [...verdicts.values()].filter(({ secure }) => secure);
+  const awaitSecuring = new Set(toSecure.flatMap(({ resource }) => [resource, ...graph.ancestorsOf(resource)]));
+  const holdersLeft = (resource: Resource): Resource[] => graph.holdersOf(resource).filter(({ id }) => !gone.has(id));
+
+  const isFree = (resource: Resource): boolean => {
+    if (resource.leaving) return true;
+    if (resource.role !== 'link') return holdersLeft(resource).length === 0;
+    // A rule may be in someone else's group, so it is revoked only when nothing else is in the way.
+    const target = graph.get(resource.holds[0]);
+    return !target || holdersLeft(target).every(({ role }) => role === 'link');
+  };
+
+  const doomed = remaining(judgement, gone).filter(({ resource }) => !awaitSecuring.has(resource));
+  const free = doomed.filter(({ resource }) => isFree(resource));
+  // Should the edges ever form a circle, the cloud's own refusals will say what is in the way.
+  const startable = free.length > 0 || toSecure.length > 0 ? free : doomed;
+  return [
+    ...toSecure.map((verdict): Task => ({ action: 'secure', verdict })),
+    ...startable.map((verdict): Task => ({ action: goesByItself(verdict.resource) ? 'wait' : 'delete', verdict })),
+  ];
+}
+
+function goesByItself({ leaving, orphan, partOf }: Resource): boolean {
+  return Boolean(leaving || orphan || partOf);
+}
+
+/** What decom will have to delete itself, sooner or later. */
+export function deletedByDecom(judgement: Judgement): Resource[] {
+  return remaining(judgement, new Set())
+    .map(({ resource }) => resource)
+    .filter((resource) => !goesByItself(resource));
+}

@@ -1,0 +1,40 @@
+export const REFUSAL_CAUSES = [
+  'gone',
+  'held',
+  'throttled',
+  'unavailable',
+  'credentials',
+  'wrong-account',
+  'permission',
+  'needs-person',
+] as const;
+
+export type RefusalCause = (typeof REFUSAL_CAUSES)[number];
+
+/** An error from the outside world, classified once at the edge. */
+export interface Refusal {
+  cause: RefusalCause;
+  message: string;
+  /** What a person can do about it, where the edge knows. */
+  remedy?: string;
+}
+
+export class RefusalError extends Error {
+  override name = 'RefusalError';
+
+  constructor(readonly refusal: Refusal) {
+    super(refusal.message);
+  }
+}
+
+export function isAboutCredentials({ cause }: Refusal): boolean {
+  return cause === 'credentials' || cause === 'wrong-account';
+}
+
+export function needsPerson({ cause }: Refusal): boolean {
+  return cause === 'permission' || cause === 'needs-person';
+}
+
+export function passesWithTime({ cause }: Refusal): boolean {
+  return cause === 'throttled' || cause === 'unavailable';
+}

@@ -1,0 +1,32 @@
+import { indexBy, present, reach } from './collections.js';
+import { Graph } from './graph.js';
+import type { Resource, Search } from './resource.js';
+
+export interface Relevant {
+  /** What the cluster may own, and so may delete. */
+  suspects: Set<string>;
+  resources: Resource[];
+}
+
+/** A borrowed network can hold thousands of strangers. Only those that touch the cluster need a verdict. */
+export function relevantTo(search: Search, resources: readonly Resource[]): Relevant {
+  const graph = new Graph(resources);
+  const asked = new Set(search.ids);
+  const isNamed = ({ id, marks }: Resource): boolean => Boolean(marks.owned) || asked.has(id);
+  const offspring = indexBy(resources, ({ partOf, madeBy }) => [partOf, madeBy]);
+  const dependants = indexBy(resources, ({ holds, needs }) => [...holds, ...needs]);
+  const ids = (items: readonly Resource[] = []): string[] => items.map(({ id }) => id);
+
+  const named = resources.filter((resource) => {
+    const network = graph.get(resource.network);
+    return isNamed(resource) || (network !== undefined && isNamed(network));
+  });
+  const suspects = new Set(reach([...ids(named), ...asked], (id) => ids(offspring.get(id))).keys());
+  const inTheWay = reach(suspects, (id) => present([...ids(dependants.get(id)), graph.get(id)?.partOf]));
+  const shared = resources.filter(({ marks }) => marks.shared);
+  const relevant = reach([...inTheWay.keys(), ...ids(shared)], (id) => {
+    const resource = graph.get(id);
+    return resource ? present([...graph.heldBy(id), ...resource.needs, resource.network, resource.partOf]) : [];
+  });
+  return { suspects, resources: resources.filter(({ id }) => relevant.has(id)) };
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { DURATION_HINT, durationMs } from './duration.js';
+import { RequestError } from './errors.js';
+import { nearest } from './nearest.js';
+import { printable } from './text.js';
+
+const MOST_IDS = 1000;
+
+const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
+
+/** An object whose keys may come in any letter case, and whose unknown keys are refused by name. */
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape);
+  return z.preprocess(
+    (input, context) => {
+      if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
+      const fields: Record<string, unknown> = {};
+      for (const [written, value] of Object.entries(input)) {
+        const key = known.find((candidate) => candidate.toLowerCase() === written.toLowerCase());
+        if (key && !(key in fields)) fields[key] = value;
+        else {
+          const message = key
+            ? 'is given twice'
+            : `is not a known key; the keys here: ${nearest(written, known, 9).join(', ')}`;
+          context.addIssue({ code: 'custom', path: [written], message, input: written });
+        }
+      }
+      return fields;
+    },
+    z.object(shape, {
+      error: ({ input }) => (input === undefined ? 'is required' : 'must be a mapping of keys to values'),
+    }),
+  );
+}
+
+const name = text
+  .min(1, { error: 'must not be empty', abort: true })
+  .regex(/^[^*?]*$/, { error: 'must be one exact name, with no wildcard', abort: true })
+  .regex(/^[a-z\d][\w.-]{0,127}$/i, 'must be up to 128 letters, digits, dots, hyphens and underscores');
+
+const region = text
+  .toLowerCase()
+  .regex(
+    /^(af|ap|ca|cn|eu|eusc-de|il|me|mx|sa|us)(-gov|-iso[a-z]?)?-(central|(north|south)(east|west)?|east|west)-[1-9]$/,
+    'must be an AWS region, such as eu-west-1',
+  );
+
+const awsCredentials = {
+  profile: text.regex(/^[^\p{Cc}[\]]{1,128}$/u, 'must be the name of a profile').optional(),
+  roleArn: text
+    .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]{1,576}$/, 'must be the ARN of an IAM role')
+    .optional(),
+};
+
+const ids = z
+  .array(text.regex(/^\P{Cc}{1,2048}$/u, 'must be the id of a resource'), 'must be a list of ids')
+  .max(MOST_IDS, `must have at most ${MOST_IDS} ids`)
+  .nullish()
+  .transform((list) => [...new Set(list)]);
+
+const policy = section({
+  volumes: text
+    .toLowerCase()
+    .pipe(z.enum(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep'))
+    .default('auto'),
+  gracePeriod: text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m'),
+});
+
+const requestSchema = section({
+  name,
+  aws: section({
+    region,
+    accountId: text.regex(/^\d{12}$/, 'must be 12 digits').optional(),
+    ...awsCredentials,
+  }),
+  claim: ids,
+  keep: ids,
+  policy: z.preprocess((input) => input ?? {}, policy),
+}).superRefine(({ keep, claim }, context) => {
+  for (const id of keep.filter((kept) => claim.includes(kept))) {
+    context.addIssue({ code: 'custom', path: ['keep'], message: `"${id}" is listed under claim as well` });
+  }
+});
+
+const credentialsSchema = section(awsCredentials);
+
+export type DeletionRequest = z.output<typeof requestSchema>;
+export type VolumePolicy = DeletionRequest['policy']['volumes'];
+/** Names credentials; never carries them. */
+export type CredentialsReference = z.output<typeof credentialsSchema>;
+
+/** A request as a program writes it, before the defaults are filled in. */
+export type RequestInput = Pick<DeletionRequest, 'name' | 'aws'> &
+  Partial<Pick<DeletionRequest, 'keep' | 'claim'>> & { policy?: Partial<DeletionRequest['policy']> };
+
+function parse<Output>(schema: z.ZodType<Output>, input: unknown, whole: string): Output {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const lines = result.error.issues.slice(0, 10).map(({ path, message }) => `${path.join('.') || whole}: ${message}`);
+  throw new RequestError(lines.map(printable).join('\n'));
+}
+
+export function parseRequest(input: unknown): DeletionRequest {
+  return parse(requestSchema, input, 'the request');
+}
+
+export function parseCredentialsReference(input: unknown): CredentialsReference {
+  return parse(credentialsSchema, input, 'the credentials');
+}
+
+export function parseIds(input: unknown): string[] {
+  return parse(ids, input, 'ids');
+}

@@ -1,0 +1,126 @@
+import type { Refusal } from './refusal.js';
+
+export type Role =
+  /** Contains the rest. */
+  | 'network'
+  /** Has no purpose outside its network, so it shares the network's owner. */
+  | 'plumbing'
+  /** Does somebody's work. Without evidence of ownership it is a tenant. */
+  | 'workload'
+  /** Outlives the network that it is used in: an address, a launch template. */
+  | 'accessory'
+  | 'disk'
+  /** A mere reference from one resource to another, such as a firewall rule. It shares the fate of what it holds. */
+  | 'link';
+
+/** What a resource's tags say. Each value is the tag that says it. */
+export interface Marks {
+  owned?: string;
+  shared?: string;
+  keep?: string;
+  otherOwner?: string;
+  otherUser?: string;
+}
+
+/** One thing in a cloud, as discovery found it. */
+export interface Resource {
+  id: string;
+  kind: string;
+  name?: string;
+  account: string;
+  region: string;
+  network?: string;
+  role: Role;
+  marks: Marks;
+  /** What the cloud will not delete while this exists. */
+  holds: string[];
+  /** What the cloud would delete, though this would stop working. */
+  needs: string[];
+  /** Keeps its whole network working: a gateway, a route table, an endpoint. */
+  servesNetwork?: boolean;
+  /** Gives addresses to workloads, which expect a working network. */
+  hostsWorkloads?: boolean;
+  /** The cloud deletes this together with that parent. */
+  partOf?: string;
+  /** The resource that created this one, by an exact record. */
+  madeBy?: string;
+  /** Comes and goes with its network, like a default security group. */
+  builtIn?: boolean;
+  /** The cloud is already deleting it. */
+  leaving?: boolean;
+  /** Its parent is gone, and the cloud has yet to remove it. */
+  orphan?: boolean;
+  /** In use by something that has to let go first. */
+  attached?: boolean;
+  bootDisk?: boolean;
+  /** So widely used that the cluster's use of it is not worth a mention. */
+  commonlyShared?: boolean;
+  protection?: string;
+  /** The service that manages it, where decom cannot delete that service's resource. */
+  manager?: { name: string; removal: string };
+  /** A side effect of its deletion that the plan should show. */
+  note?: string;
+}
+
+export interface KindLabel {
+  singular: string;
+  plural: string;
+  /** The name of the activity that deletes this kind. */
+  activity: string;
+}
+
+/** A listing that failed. Whatever it would have shown may still be there. */
+export interface Gap {
+  id: string;
+  refusal: Refusal;
+  /** The roles and kinds that are unsafe to delete without that listing. */
+  endangers: string[];
+}
+
+export interface Inventory {
+  resources: Resource[];
+  gaps: Gap[];
+  kinds: Record<string, KindLabel>;
+}
+
+/** What discovery looks for, besides the cluster's tags. */
+export interface Search {
+  networks: string[];
+  ids: string[];
+}
+
+/** The facts that a verdict rests on. If they differ at the moment of deletion, the resource is judged again. */
+export function fingerprint({ marks, role }: Pick<Resource, 'marks' | 'role'>): string {
+  return [role, ...Object.entries(marks).flatMap(([mark, tag]) => (tag ? [mark] : []))].sort().join();
+}
+
+/** One resource in a batch. */
+export interface Order {
+  id: string;
+  fingerprint: string;
+  /** The fingerprints of all that the cloud deletes with it. */
+  parts: Record<string, string>;
+  claimed?: boolean;
+  liftProtection?: boolean;
+  /** A completed snapshot with this label comes first, and it must be the one that is on record. */
+  snapshot?: { label: string; recorded?: string };
+}
+
+/** Something that decom made on purpose and leaves behind. */
+export interface Keepsake {
+  id: string;
+  kind: string;
+  why: string;
+}
+
+export type Outcome = { id: string; keepsake?: Keepsake } & (
+  | { result: 'gone' }
+  /** The cloud accepted the deletion and is at work. */
+  | { result: 'going' }
+  /** It is not as it was when it was judged. */
+  | { result: 'changed' }
+  /** Something has to finish first, such as a snapshot. */
+  | { result: 'preparing'; waitingFor: string }
+  | { result: 'not-tried' }
+  | { result: 'refused'; refusal: Refusal }
+);

@@ -1,0 +1,32 @@
+/** The workflow's clocks, in milliseconds. */
+export interface Timing {
+  /** The first pause after a refusal. It doubles up to `longestRetry`. */
+  firstRetry: number;
+  longestRetry: number;
+  /** The first pause while a person is awaited. It doubles up to `longestLook`. */
+  firstLook: number;
+  longestLook: number;
+  /** How long a refusal may last before it is a blocker. */
+  refusalPatience: number;
+  /** How long the cloud may take over a deletion that it accepted before that is a blocker. */
+  deletionPatience: number;
+  /** No deletion starts on a listing older than this. */
+  listingLife: number;
+  /** Continue as new at this many events, or sooner if Temporal suggests it. */
+  historyEvents: number;
+}
+
+export const DEFAULT_TIMING: Timing = {
+  firstRetry: 1000,
+  longestRetry: 30_000,
+  firstLook: 15_000,
+  longestLook: 300_000,
+  refusalPatience: 300_000,
+  deletionPatience: 2_700_000,
+  listingLife: 120_000,
+  historyEvents: 2000,
+};
+
+export function backoff(first: number, longest: number, earlierTries: number): number {
+  return Math.min(longest, first * 2 ** earlierTries);
+}

@@ -1,0 +1,26 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import type { DataConverter, Payload } from '@temporalio/common';
+
+const ENCODING = 'binary/decom-brotli';
+/** Below this a payload stays readable in Temporal's UI. */
+const LARGEST_PLAIN_BYTES = 128 * 1024;
+
+function encode(payload: Payload): Payload {
+  if (!payload.data || payload.data.length <= LARGEST_PLAIN_BYTES) return payload;
+  const data = brotliCompressSync(payload.data, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } });
+  const { encoding = new Uint8Array(), ...rest } = payload.metadata ?? {};
+  return { metadata: { ...rest, encoding: Buffer.from(ENCODING), plainEncoding: encoding }, data };
+}
+
+function decode(payload: Payload): Payload {
+  const { encoding = new Uint8Array(), plainEncoding, ...rest } = payload.metadata ?? {};
+  if (!payload.data || !plainEncoding || Buffer.from(encoding).toString() !== ENCODING) return payload;
+  return { metadata: { ...rest, encoding: plainEncoding }, data: brotliDecompressSync(payload.data) };
+}
+
+/** Keeps a listing of thousands of resources below Temporal's limit of 2 MiB for a payload. */
+export const dataConverter: DataConverter = {
+  payloadCodecs: [
+    { encode: async (payloads) => payloads.map(encode), decode: async (payloads) => payloads.map(decode) },
+  ],
+};

@@ -1,0 +1,112 @@
+// A process of its own that runs the embedded server for as long as any command is connected to it.
+// The kernel closes a killed command's socket, so the count is right even after kill -9.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import writeFileAtomic from 'write-file-atomic';
+import { messageOf } from '../../model/errors.js';
+import { isAlive, type Server, spawnServer, stopServer, survivor, untilReady } from './server.js';
+import { filesIn, LOOPBACK, type News, type Offer, onMessage, reachKeeper, readRegistry, send } from './wire.js';
+
+const FIRST_COMMAND_LIMIT_MS = 5000;
+
+const [home = '', binary = '', ui] = process.argv.slice(2);
+const token = randomUUID();
+const commands = new Set<Socket>();
+const leaving: Socket[] = [];
+/** The first offer for a deletion is the one that serves it. */
+let offers: { id: string; by: Socket }[] = [];
+let status: Pick<News, 'address' | 'uiUrl' | 'error'> = {};
+let expectedUntil = Date.now() + FIRST_COMMAND_LIMIT_MS;
+
+function broadcast(): void {
+  const serving = offers.filter((offer) => offers.find(({ id }) => id === offer.id) === offer);
+  for (const socket of commands) {
+    const offeredByOthers = offers.filter(({ by }) => by !== socket).map(({ id }) => id);
+    send(socket, { token, ...status, served: serving.map(({ id, by }) => [id, by === socket]), offeredByOthers });
+  }
+}
+
+function admit(socket: Socket): void {
+  commands.add(socket);
+  const leave = (): void => {
+    if (!commands.delete(socket)) return;
+    expectedUntil = 0;
+    offers = offers.filter(({ by }) => by !== socket);
+    // The last command waits for the end, so that nothing is running once it has returned.
+    if (commands.size === 0) leaving.push(socket);
+    else socket.destroy();
+    broadcast();
+  };
+  socket.on('end', leave).on('close', leave).on('error', leave);
+  onMessage<Offer>(socket, ({ id, takeOver }) => {
+    offers = takeOver ? [{ id, by: socket }, ...offers] : [...offers, { id, by: socket }];
+    broadcast();
+  });
+  for (const waiting of leaving.splice(0)) waiting.destroy();
+  broadcast();
+}
+
+/** One keeper at a time starts or stops a server on this database. */
+async function exclusively<T>(work: () => Promise<T>): Promise<T> {
+  const retries = { retries: 600, factor: 1, minTimeout: 50 };
+  const release = await lock(filesIn(home).database, {
+    realpath: false,
+    stale: 5000,
+    retries,
+    onCompromised: () => {},
+  });
+  return work().finally(() => release().catch(() => undefined));
+}
+
+const listener = createServer({ allowHalfOpen: true }, admit);
+let server: Server | undefined;
+
+function register(known: Partial<Server> | undefined): Promise<void> {
+  const keeperPort = (listener.address() as AddressInfo).port;
+  return writeFileAtomic(filesIn(home).registry, JSON.stringify({ ...known, token, keeperPort }), { mode: 0o600 });
+}
+
+async function ensureServer(): Promise<void> {
+  const earlier = await readRegistry(home);
+  server = (await survivor(earlier)) ?? (await spawnServer(binary, home, ui === '--ui', earlier));
+  await register(server);
+  await untilReady(server, home);
+  status = {
+    address: `${LOOPBACK}:${server.port}`,
+    uiUrl: server.uiPort ? `http://${LOOPBACK}:${server.uiPort}` : undefined,
+  };
+  broadcast();
+}
+
+const elected = await exclusively(async () => {
+  if ((await reachKeeper(home, () => undefined))?.destroy()) return false;
+  await once(listener.listen(0, LOOPBACK), 'listening');
+  await register(await readRegistry(home));
+  return true;
+});
+
+while (elected && (commands.size > 0 || Date.now() < expectedUntil)) {
+  if (!status.error && !(server && isAlive(server.serverPid))) {
+    await exclusively(ensureServer).catch((error: unknown) => {
+      status = { error: messageOf(error) };
+      broadcast();
+    });
+  }
+  await sleep(25);
+}
+
+if (elected) {
+  listener.close();
+  await exclusively(async () => {
+    const registry = await readRegistry(home);
+    // A successor that came in between has taken the server over.
+    if (registry?.token !== token) return;
+    if (server) await stopServer(server);
+    // With no pid on record, a later process that gets the same one is never taken for the server.
+    await writeFileAtomic(filesIn(home).registry, JSON.stringify({ ...registry, serverPid: undefined }));
+  });
+}
+process.exit(0);

@@ -1,0 +1,80 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import getPort from 'get-port';
+import { dial, filesIn, LOOPBACK, type Registry } from './wire.js';
+
+export type Server = Required<Pick<Registry, 'port' | 'serverPid'>> & Pick<Registry, 'uiPort'>;
+
+const START_LIMIT_MS = 60_000;
+const STOP_LIMIT_MS = 5000;
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+export async function isListening(port: number): Promise<boolean> {
+  return Boolean((await dial(port))?.destroy());
+}
+
+/** A server that outlived its keeper. Two on one database would corrupt it, so it is taken over. */
+export async function survivor({ port, uiPort, serverPid }: Partial<Registry> = {}): Promise<Server | undefined> {
+  if (!port || !serverPid) return undefined;
+  for (let tries = 0; tries < 50 && isAlive(serverPid); tries++) {
+    if (await isListening(port)) return { port, uiPort, serverPid };
+    await sleep(100);
+  }
+  return undefined;
+}
+
+/** `port` is where commands that are still running expect it. */
+export async function spawnServer(
+  binary: string,
+  home: string,
+  withUi: boolean,
+  earlier?: Partial<Server>,
+): Promise<Server> {
+  const { database, log } = filesIn(home);
+  const freePort = async (wanted?: number): Promise<number> =>
+    wanted && !(await isListening(wanted)) ? wanted : getPort({ host: LOOPBACK });
+  const port = await freePort(earlier?.port);
+  const uiPort = withUi ? await freePort(earlier?.uiPort ?? 8233) : undefined;
+  const output = openSync(log, 'w', 0o600);
+  const child = spawn(
+    binary,
+    [
+      ...['server', 'start-dev', '--ip', LOOPBACK, '--port', String(port), '--db-filename', database],
+      ...['--log-level', 'error', '--sqlite-pragma', 'journal_mode=WAL'],
+      ...(uiPort ? ['--ui-port', String(uiPort)] : ['--headless']),
+    ],
+    { stdio: ['ignore', output, output] },
+  );
+  await new Promise((resolve, reject) => child.once('spawn', resolve).once('error', reject));
+  closeSync(output);
+  return { port, uiPort, serverPid: child.pid ?? 0 };
+}
+
+export async function untilReady({ port, serverPid }: Server, home: string): Promise<void> {
+  const { log } = filesIn(home);
+  const deadline = Date.now() + START_LIMIT_MS;
+  // It opens its port before it can serve, and prints its address once it can.
+  while (!readFileSync(log, 'utf8').includes(`:${port}\n`)) {
+    if (!isAlive(serverPid) || Date.now() > deadline) {
+      throw new Error(
+        `The embedded Temporal server did not start. ${log} ends:\n${readFileSync(log, 'utf8').slice(-1000)}`,
+      );
+    }
+    await sleep(25);
+  }
+}
+
+export async function stopServer({ serverPid }: Server): Promise<void> {
+  if (isAlive(serverPid)) process.kill(serverPid, 'SIGTERM');
+  const deadline = Date.now() + STOP_LIMIT_MS;
+  while (isAlive(serverPid) && Date.now() < deadline) await sleep(20);
+  if (isAlive(serverPid)) process.kill(serverPid, 'SIGKILL');
+}

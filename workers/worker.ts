@@ -1,0 +1,85 @@
+import { fileURLToPath } from 'node:url';
+import { IllegalStateError } from '@temporalio/common';
+import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { cloudOpener } from '../activities/cloud.js';
+import { createChanges, createReadings } from '../activities/index.js';
+import { Receipts } from '../activities/receipts.js';
+import { changesQueue } from '../model/protocol.js';
+import { dataConverter } from './codec.js';
+import type { ConfiguredTemporal } from './settings.js';
+
+const BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
+
+export interface RunningWorker {
+  /** Until this is called the worker answers queries, keeps and cancellations, but changes nothing in any cloud. */
+  allowChanges(): Promise<void>;
+  /** Rejects if the worker fails. */
+  ended: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The runtime belongs to the process. A program that has set up its own keeps it. */
+export function installRuntime(level: 'INFO' | 'ERROR', silent = false): void {
+  try {
+    const logger = new DefaultLogger(level, silent ? () => undefined : undefined);
+    const logging = { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } as const;
+    Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
+  } catch (error) {
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
+}
+
+export async function startWorker(temporal: ConfiguredTemporal, home: string): Promise<RunningWorker> {
+  const { namespace, taskQueue } = temporal;
+  const connection = await NativeConnection.connect(temporal.connection);
+  const openCloud = cloudOpener();
+  const workers: Worker[] = [];
+  const runs: Promise<void>[] = [];
+  let fail: (error: unknown) => void;
+  let finish: () => void;
+  const ended = new Promise<void>((resolve, reject) => {
+    finish = resolve;
+    fail = reject;
+  });
+  ended.catch(() => undefined);
+
+  const run = async (options: WorkerOptions): Promise<void> => {
+    const worker = await Worker.create({
+      connection,
+      namespace,
+      dataConverter,
+      // Cancellation reaches an activity only with a heartbeat.
+      maxHeartbeatThrottleInterval: '1 second',
+      // Most activities are asleep between two polls.
+      maxConcurrentActivityTaskExecutions: 1000,
+      shutdownForceTime: '10 seconds',
+      ...options,
+    });
+    workers.push(worker);
+    runs.push(worker.run().catch((error: unknown) => fail(error)));
+  };
+
+  await run({
+    taskQueue,
+    workflowBundle: { codePath: BUNDLE },
+    activities: createReadings(openCloud, new Receipts(home)),
+    // How long a task waits for a worker that has died before another gets it.
+    stickyQueueScheduleToStartTimeout: '2 seconds',
+  });
+  let changing: Promise<void> | undefined;
+  return {
+    ended,
+    allowChanges: () => {
+      changing ??= run({ taskQueue: changesQueue(taskQueue), activities: createChanges(openCloud) });
+      return changing;
+    },
+    async stop() {
+      await changing;
+      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+      await Promise.all(runs);
+      // After a forced shutdown the connection is still held, and goes with the process.
+      await connection.close().catch(() => undefined);
+      finish();
+    },
+  };
+}

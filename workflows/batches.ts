@@ -1,0 +1,129 @@
+import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { entryOf } from '../model/assessment.js';
+import type { Graph } from '../model/graph.js';
+import { orderFor } from '../model/orders.js';
+import type { Task } from '../model/readiness.js';
+import { needsPerson } from '../model/refusal.js';
+import type { KindLabel, Outcome } from '../model/resource.js';
+import { abridge, count } from '../model/text.js';
+import { whilePreparing } from '../model/troubles.js';
+import { change, read, refusalIn } from './activities.js';
+import type { Deletion } from './deletion.js';
+
+interface Batch {
+  tasks: Task[];
+  summary: string;
+  scope: CancellationScope;
+}
+
+const VERBS = { delete: 'Delete', wait: 'Wait for the cloud to remove', secure: 'Secure' };
+
+/** The activities in flight. Each runs, retries and ends by itself. */
+export class Batches {
+  private readonly running = new Set<Batch>();
+  private readonly snapshots = new Map<string, string>();
+
+  constructor(private readonly deletion: Deletion) {}
+
+  tasks(): Task[] {
+    return [...this.running].flatMap(({ tasks }) => tasks);
+  }
+
+  describe(): string[] {
+    return [...this.running].map(({ tasks, summary }) => `${summary}: ${abridge(tasks.map(idOf), 2)}`);
+  }
+
+  start(tasks: Task[], label: KindLabel, graph: Graph): void {
+    const [first] = tasks;
+    if (!first) return;
+    const summary = `${VERBS[first.action]} ${count(tasks.length, label.singular, label.plural)}`;
+    const batch = { tasks, summary, scope: new CancellationScope() };
+    this.running.add(batch);
+    void batch.scope
+      .run(() => this.perform(first, batch, label, graph))
+      .catch((error: unknown) => tasks.map((task) => failed(idOf(task), error)))
+      .then((outcomes) => {
+        for (const task of tasks)
+          this.apply(
+            task,
+            outcomes.find(({ id }) => id === idOf(task)),
+          );
+        this.running.delete(batch);
+        this.deletion.events += 1;
+      });
+  }
+
+  /** Stops the chosen batches from starting more calls, and waits for those in flight. */
+  async recall(isRecalled: (task: Task) => boolean = () => true): Promise<void> {
+    const recalled = [...this.running].filter(({ tasks }) => tasks.some(isRecalled));
+    for (const { scope } of recalled) scope.cancel();
+    await condition(() => recalled.every((batch) => !this.running.has(batch)));
+  }
+
+  private perform(
+    { action, verdict }: Task,
+    { tasks, summary }: Batch,
+    label: KindLabel,
+    graph: Graph,
+  ): Promise<Outcome[]> {
+    const { target, findings, timing, facts } = this.deletion;
+    const { kind } = verdict.resource;
+    const ids = tasks.map(idOf);
+    if (action === 'wait') {
+      for (const id of ids) findings.markGoing(id);
+      const latestStart = Math.max(...ids.map((id) => findings.going.get(id) ?? 0));
+      return read(summary).waitUntilGone(target, kind, ids, Date.now() - latestStart);
+    }
+    const activities = change(summary, timing.listingLife);
+    if (action === 'secure') return activities.secureData(target, kind, ids);
+    const snapshotLabel = `${facts.id} ${facts.startedAt}`;
+    const orders = tasks.map((task) =>
+      orderFor(task.verdict, graph, { label: snapshotLabel, recorded: this.snapshots.get(idOf(task)) }),
+    );
+    return (activities[label.activity] ?? activities.default)(target, kind, orders);
+  }
+
+  private apply({ verdict }: Task, outcome: Outcome | undefined): void {
+    const { findings, troubles, timing } = this.deletion;
+    const { id } = verdict.resource;
+    if (outcome?.keepsake) {
+      findings.keepsake(outcome.keepsake, verdict.resource);
+      this.snapshots.set(id, outcome.keepsake.id);
+    }
+    switch (outcome?.result) {
+      case 'gone':
+        findings.markGone(id, entryOf(verdict));
+        break;
+      case 'going':
+        if (troubles.get(id)?.remedy) troubles.delete(id);
+        findings.markGoing(id);
+        break;
+      case 'preparing':
+        troubles.set(id, whilePreparing(troubles.get(id), outcome.waitingFor, Date.now(), timing));
+        break;
+      case 'changed':
+        findings.going.delete(id);
+        findings.doubt();
+        this.deletion.noteRefusal(id, { cause: 'held', message: 'it has changed, and is judged again' });
+        break;
+      case 'refused': {
+        // A known blocker was surveyed just before this try.
+        const known = troubles.get(id)?.remedy && (needsPerson(outcome.refusal) || outcome.refusal.cause === 'held');
+        if (!known && outcome.refusal.cause !== 'throttled') findings.doubt();
+        this.deletion.noteRefusal(id, outcome.refusal);
+        break;
+      }
+      default:
+        // It was recalled, perhaps from a worker that died with a call in flight.
+        findings.doubt();
+    }
+  }
+}
+
+function idOf({ verdict }: Task): string {
+  return verdict.resource.id;
+}
+
+function failed(id: string, error: unknown): Outcome {
+  return isCancellation(error) ? { id, result: 'not-tried' } : { id, result: 'refused', refusal: refusalIn(error) };
+}

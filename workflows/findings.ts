@@ -1,0 +1,118 @@
+import { assess, entriesOf, entryOf, searchFor } from '../model/assessment.js';
+import type { Entry } from '../model/document.js';
+import type { Judgement } from '../model/judgement.js';
+import type { Ledger } from '../model/ledger.js';
+import type { Target } from '../model/protocol.js';
+import type { Remedies } from '../model/remedies.js';
+import type { DeletionRequest } from '../model/request.js';
+import type { Inventory, Keepsake } from '../model/resource.js';
+import { read } from './activities.js';
+
+/** What the deletion knows of the cloud: the last survey, what has gone since, and the judgement on the rest. */
+export class Findings {
+  inventory?: Inventory;
+  judgement?: Judgement;
+  surveyedAt = 0;
+  readonly gone: Set<string>;
+  /** Since when the cloud has been deleting each of these. */
+  readonly going = new Map<string, number>();
+
+  // A survey takes time, so what it can vouch for is told by the order of events.
+  private clock = 1;
+  private surveyStarted = 0;
+  private lastChange = 0;
+  private lastDoubt = 1;
+  private readonly goneAt = new Map<string, number>();
+
+  constructor(
+    private readonly request: DeletionRequest,
+    public ledger: Ledger,
+    private readonly remedies: Remedies,
+    private readonly carried: Entry[],
+    private readonly onReturn: (id: string) => void,
+  ) {
+    this.gone = new Set(ledger.deleted.map(({ id }) => id));
+  }
+
+  /** Something has cast doubt on the last survey. */
+  get inDoubt(): boolean {
+    return this.lastDoubt > this.surveyStarted;
+  }
+
+  /** Nothing has happened since the last survey began. */
+  get fresh(): boolean {
+    return !this.inDoubt && this.lastChange < this.surveyStarted;
+  }
+
+  doubt(): void {
+    this.lastDoubt = ++this.clock;
+  }
+
+  adopt(ledger: Ledger): void {
+    this.ledger = ledger;
+    for (const { id } of ledger.deleted) this.gone.add(id);
+    this.reassess();
+  }
+
+  entries(judgement = this.judgement): Entry[] {
+    return judgement || this.carried.length === 0 ? entriesOf(this.ledger, judgement) : this.carried;
+  }
+
+  markGone(id: string, entry = this.entryFor(id)): void {
+    this.going.delete(id);
+    if (!entry || this.gone.has(id)) return;
+    this.lastChange = ++this.clock;
+    this.goneAt.set(id, this.clock);
+    this.gone.add(id);
+    this.ledger.deleted.push({ ...entry, fate: 'deleted' });
+  }
+
+  markGoing(id: string): void {
+    if (!this.going.has(id)) this.going.set(id, Date.now());
+  }
+
+  keepsake(keepsake: Keepsake, { account, region }: Pick<Entry, 'account' | 'region'>): void {
+    if (this.ledger.keepsakes.some(({ id }) => id === keepsake.id)) return;
+    this.ledger.keepsakes.push({ ...keepsake, account, region, fate: 'keep' });
+  }
+
+  async survey(target: Target, summary: string): Promise<void> {
+    const started = ++this.clock;
+    // Asked for by id, so that one that merely lost its tag is not taken for deleted.
+    const pending = this.entries().filter(({ id, fate }) => fate === 'delete' || this.going.has(id));
+    const search = searchFor(
+      this.ledger,
+      pending.map(({ id }) => id),
+    );
+    const inventory = await read(summary).survey(target, search);
+    if (started < this.surveyStarted) return;
+
+    const listed = new Set(inventory.resources.map(({ id }) => id));
+    const returned = [...listed].filter((id) => this.gone.has(id) && (this.goneAt.get(id) ?? 0) < started);
+    for (const id of returned) this.gone.delete(id);
+    this.ledger.deleted = this.ledger.deleted.filter(({ id }) => this.gone.has(id));
+    const lastChange = this.lastChange;
+    const vanished = inventory.gaps.length === 0 ? pending.filter(({ id }) => !listed.has(id)) : [];
+    for (const entry of vanished) this.markGone(entry.id, entry);
+    this.lastChange = lastChange;
+
+    this.inventory = inventory;
+    this.surveyStarted = started;
+    this.surveyedAt = Date.now();
+    this.reassess();
+    for (const id of returned) this.onReturn(id);
+  }
+
+  private entryFor(id: string): Entry | undefined {
+    const verdict = this.judgement?.verdicts.get(id);
+    return verdict && entryOf(verdict);
+  }
+
+  private reassess(): void {
+    if (!this.inventory) return;
+    const resources = this.inventory.resources.filter(({ id }) => !this.gone.has(id));
+    const { ledger, judgement } = assess(this.request, this.ledger, { ...this.inventory, resources }, this.remedies);
+    this.ledger = ledger;
+    this.judgement = judgement;
+  }
+}

@@ -1,0 +1,66 @@
+import { ApplicationFailure, defineQuery, defineSignal, defineUpdate, setHandler } from '@temporalio/workflow';
+import { answerFor } from '../model/answers.js';
+import { choose, type Word, withdraw } from '../model/ledger.js';
+import { type Answer, CREDENTIALS_SIGNAL, RETRY_SIGNAL, STATUS_QUERY } from '../model/protocol.js';
+import type { CredentialsReference } from '../model/request.js';
+import { refusalIn } from './activities.js';
+import type { Deletion } from './deletion.js';
+import { documentOf } from './status.js';
+
+export function listen(deletion: Deletion): void {
+  setHandler(defineQuery(STATUS_QUERY), () => documentOf(deletion), {
+    description: 'The state, resources and blockers',
+  });
+  setHandler(defineSignal(RETRY_SIGNAL), () => deletion.nudge(), { description: 'Look again now' });
+  setHandler(
+    defineSignal<[CredentialsReference?]>(CREDENTIALS_SIGNAL),
+    (reference) => {
+      if (reference && Object.keys(reference).length > 0) deletion.credentials = reference;
+      deletion.nudge();
+    },
+    { description: 'Read the credentials afresh. May name others, as {"profile": "…"}; never send a secret' },
+  );
+  for (const word of ['keep', 'claim'] as const) {
+    setHandler(defineUpdate<Answer[], [string[]]>(word), (ids) => hear(deletion, word, ids), {
+      description: `${word === 'keep' ? 'Keep' : 'Delete'} the resources with these ids`,
+      validator: (ids) => {
+        if (deletion.closing) throw ApplicationFailure.nonRetryable('Too late: the deletion has ended');
+        if (Array.isArray(ids) && ids.every((id) => typeof id === 'string')) return;
+        throw ApplicationFailure.nonRetryable('The argument must be a list of ids');
+      },
+    });
+  }
+}
+
+async function hear(deletion: Deletion, word: Word, ids: string[]): Promise<Answer[]> {
+  const { findings, batches } = deletion;
+  findings.adopt(choose(findings.ledger, word, ids));
+  deletion.nudge();
+  // Any deletion in flight may be of something that the kept resource needs.
+  if (word === 'keep') await batches.recall(({ action }) => action === 'delete');
+
+  const checked = await surveyOnce(deletion);
+  const { judgement, gone } = findings;
+  const answers = ids.map((id) =>
+    answerFor(word, id, { judgement, checked, gone, going: new Set(findings.going.keys()) }),
+  );
+  const idsWith = (...kinds: Answer['answer'][]): string[] =>
+    answers.filter(({ answer }) => kinds.includes(answer)).map(({ id }) => id);
+  findings.adopt(withdraw(findings.ledger, idsWith('too-late', 'no-such-resource', 'overruled')));
+  // Nothing has been deleted yet, so a mistyped id can still stop everything, as one in the request would.
+  if (!findings.ledger.networks) deletion.unchecked = choose(deletion.unchecked, word, idsWith('unchecked'));
+  deletion.events += 1;
+  deletion.publish();
+  return answers;
+}
+
+async function surveyOnce({ findings, target }: Deletion): Promise<boolean> {
+  if (!target.account) return false;
+  try {
+    await findings.survey(target, 'Look for what was kept or claimed');
+    return findings.inventory?.gaps.length === 0;
+  } catch (error) {
+    refusalIn(error);
+    return false;
+  }
+}

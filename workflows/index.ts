@@ -1,0 +1,2 @@
+export { deleteCluster } from './delete-cluster.js';
+export { planDeletion } from './plan-deletion.js';
