@@ -5,14 +5,14 @@ import type { OpenCloud } from './cloud.js';
 import { activity } from './edge.js';
 import { explainNoTrace, plan } from './plan.js';
 import type { Receipts } from './receipts.js';
-import { waitUntilGone } from './wait.js';
+import { type WaitClock, waitUntilGone } from './wait.js';
 
 /** These delete nothing. */
 export interface Readings {
   plan(input: PlanInput): Promise<PlanResult>;
   checkCredentials(target: Target): Promise<{ account: string; region: string }>;
   survey(target: Target, search: Search): Promise<Inventory>;
-  waitUntilGone(target: Target, kind: string, ids: string[], alreadyWaitedMs: number): Promise<Outcome[]>;
+  waitUntilGone(target: Target, kind: string, ids: string[], clock: WaitClock): Promise<Outcome[]>;
   findNearestNames(target: Target): Promise<string>;
   writeReceipt(record: DeletionRecord): Promise<void>;
 }
@@ -33,8 +33,8 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
       return { account, region };
     }),
     survey: activity(async (target, search) => (await openCloud(target)).survey(search)),
-    waitUntilGone: activity(async (target, kind, ids, alreadyWaitedMs) =>
-      waitUntilGone(await openCloud(target), kind, ids, alreadyWaitedMs, cancellationSignal()),
+    waitUntilGone: activity(async (target, kind, ids, clock) =>
+      waitUntilGone(await openCloud(target), kind, ids, clock, cancellationSignal()),
     ),
     findNearestNames: activity(async (target) => explainNoTrace(await openCloud(target), target.request.name)),
     writeReceipt: activity((record) => receipts.save(record)),

@@ -72,7 +72,8 @@ export class Batches {
     if (action === 'wait') {
       for (const id of ids) findings.markGoing(id);
       const latestStart = Math.max(...ids.map((id) => findings.going.get(id) ?? 0));
-      return read(summary).waitUntilGone(target, kind, ids, Date.now() - latestStart);
+      const clock = { alreadyWaitedMs: Date.now() - latestStart, atMostMs: timing.deletionPatience };
+      return read(summary).waitUntilGone(target, kind, ids, clock);
     }
     const activities = change(summary, timing.listingLife);
     if (action === 'secure') return activities.secureData(target, kind, ids);

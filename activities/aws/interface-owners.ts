@@ -10,7 +10,7 @@ import type { Aws } from './session.js';
 type Manager = NonNullable<Resource['manager']>;
 
 const PARENTS: [RegExp, (name: string) => string][] = [
-  [/^ELB (\S+)$/, loadBalancerCalled],
+  [/^ELB (?:app\/|net\/|gwy\/)?(\S+)$/, loadBalancerCalled],
   [/^Interface for NAT Gateway (nat-\w+)$/, String],
   [/^VPC Endpoint Interface (vpce-\w+)$/, String],
   [/^Network Interface for Transit Gateway Attachment (tgw-attach-\w+)$/, String],

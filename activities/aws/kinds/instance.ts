@@ -1,4 +1,5 @@
 import { type Instance, paginateDescribeInstances } from '@aws-sdk/client-ec2';
+import { RefusalError } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
 import { isRefusal } from '../errors.js';
 import { ec2Id, type Found, GOING, type Kind, THE_NETWORK } from '../kind.js';
@@ -66,7 +67,8 @@ export const instance: Kind = {
     try {
       await ec2.terminateInstances({ InstanceIds: [id] });
     } catch (error) {
-      if (!claimed || !isRefusal(error, 'needs-person')) throw error;
+      if (!isRefusal(error, 'needs-person') || !error.message.includes('OperationNotPermitted')) throw error;
+      if (!claimed) throw new RefusalError({ ...error.refusal, remedy: 'Lift its protection, or claim it' });
       // Stop protection forbids termination too.
       const lifted = /disableApiStop/i.test(error.message) ? 'DisableApiStop' : 'DisableApiTermination';
       await ec2.modifyInstanceAttribute({ InstanceId: id, [lifted]: { Value: false } });

@@ -23,7 +23,7 @@ export const loadBalancer: Kind = {
         id: LoadBalancerArn,
         name: LoadBalancerName,
         network: VpcId,
-        aliases: [loadBalancerCalled(LoadBalancerArn?.split(':loadbalancer/')[1])],
+        aliases: [loadBalancerCalled(LoadBalancerArn?.split('/').slice(-2).join('/'))],
         holds: [
           ...AvailabilityZones.flatMap(({ SubnetId, LoadBalancerAddresses = [] }) => [
             SubnetId,

@@ -1,0 +1,283 @@
+import { describe, expect, test } from 'vitest';
+import * as aws from '../sandbox/aws/index.js';
+import { entry, idsWith, tag, useWorker } from '../world.js';
+
+const open = useWorker();
+
+async function openWithCluster() {
+  const world = await open();
+  const cluster = await aws.smallCluster(world.account, world.name);
+  return { ...world, cluster, subnetId: cluster.subnetId, vpcId: cluster.vpcId };
+}
+
+describe('tenants', () => {
+  test('a database blocks, is traced to its name, keeps its network working, and frees it by leaving', async () => {
+    const world = await openWithCluster();
+    const { account, tags, cluster, vpcId } = world;
+    const subnetId = await aws.subnet(account, { vpcId, tags });
+    const nat = await aws.natGateway(account, { subnetId: cluster.subnetId, tags });
+    const routes = await aws.routeTable(account, { vpcId, subnetIds: [subnetId], ...nat, tags });
+    const groupId = await aws.securityGroup(account, { vpcId });
+    const database = await aws.database(account, { subnetId, groupIds: [groupId], name: 'orders' });
+    const chain = [vpcId, subnetId, database.interfaceId, 'the RDS database orders'];
+
+    const plan = await world.plan();
+    expect(plan.blockers).toMatchObject([{ id: database.interfaceId, chain }]);
+    const blocked = await world.remove();
+    expect(blocked).toMatchObject({ state: 'blocked', blockers: [{ id: database.interfaceId, chain }] });
+    expect(idsWith(blocked, 'blocked')).toEqual(idsWith(plan, 'blocked'));
+    const left = await world.leftovers();
+    const needed = [vpcId, subnetId, groupId, routes, nat.natGatewayId, nat.allocationId, cluster.internetGatewayId];
+    expect(left).toEqual(expect.arrayContaining([...needed, database.interfaceId]));
+    for (const id of [cluster.instanceId, cluster.loadBalancerName, cluster.nodeGroupId])
+      expect(left).not.toContain(id);
+
+    await database.leave();
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test("a function's interface names the function, and a claim does not pretend to remove it", async () => {
+    const world = await openWithCluster();
+    const { interfaceId } = await aws.lambdaInterface(world.account, { subnetId: world.subnetId, name: 'resize' });
+    const { state, blockers } = await world.remove({ claim: [interfaceId] });
+    expect(state).toBe('blocked');
+    expect(blockers).toMatchObject([
+      { id: interfaceId, reason: expect.stringContaining('the Lambda function resize') },
+    ]);
+  });
+
+  test('an untagged instance goes when it is claimed', async () => {
+    const world = await openWithCluster();
+    const bastion = await aws.instance(world.account, { subnetId: world.subnetId, publicIp: true });
+    expect((await world.remove()).blockers).toMatchObject([
+      { id: bastion, remedy: expect.stringContaining('decom claim') },
+    ]);
+    expect(await world.leftovers()).toContain(bastion);
+    expect(await world.decom.claim(world.name, [bastion])).toMatchObject([{ answer: 'applied' }]);
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test('a tenant that is kept ends the deletion, with the list of what it needs', async () => {
+    const world = await openWithCluster();
+    const { subnetId, vpcId, cluster } = world;
+    const groupIds = [await aws.securityGroup(world.account, { vpcId })];
+    const balancer = await aws.classicLoadBalancer(world.account, { subnetIds: [subnetId], groupIds });
+    expect((await world.remove()).state).toBe('blocked');
+    await world.decom.keep(world.name, [balancer]);
+    const receipt = await world.ended();
+    const kept = [balancer, vpcId, subnetId, cluster.internetGatewayId, ...groupIds];
+    expect(receipt.state).toBe('deleted');
+    expect(idsWith(receipt, 'keep')).toEqual(expect.arrayContaining(kept));
+    expect(await world.leftovers()).toEqual(expect.arrayContaining(kept));
+    expect(await world.leftovers()).not.toContain(cluster.instanceId);
+  });
+
+  test('peerings and transit and VPN attachments are named, and go when claimed', async () => {
+    const world = await open();
+    const { ec2 } = world.account.clients;
+    const { TransitGateway } = await ec2.createTransitGateway({});
+    await world.markBaseline();
+    const { vpcId: VpcId, subnetId } = await aws.smallCluster(world.account, world.name);
+    const peering = await ec2.createVpcPeeringConnection({ VpcId, PeerVpcId: world.neighbour.vpcId });
+    const { TransitGatewayId } = TransitGateway!;
+    const transit = await ec2.createTransitGatewayVpcAttachment({ TransitGatewayId, VpcId, SubnetIds: [subnetId] });
+    const { VpnGatewayId } = (await ec2.createVpnGateway({ Type: 'ipsec.1' })).VpnGateway!;
+    await ec2.attachVpnGateway({ VpnGatewayId, VpcId });
+    const ids = [
+      peering.VpcPeeringConnection!.VpcPeeringConnectionId!,
+      transit.TransitGatewayVpcAttachment!.TransitGatewayAttachmentId!,
+      VpnGatewayId!,
+    ];
+
+    expect((await world.remove()).blockers.map(({ id }) => id).sort()).toEqual(ids);
+    await world.decom.claim(world.name, ids);
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test("someone else's instance in the cluster's group, in a borrowed network, blocks that group alone", async () => {
+    const world = await open();
+    const { subnetId, vpcId } = world.neighbour;
+    const group = await aws.securityGroup(world.account, { vpcId, tags: world.tags });
+    const node = await aws.instance(world.account, { subnetId, groupIds: [group], tags: world.tags });
+    const stranger = await aws.instance(world.account, { subnetId, groupIds: [group] });
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: [{ id: stranger, holds: [group] }] });
+    expect(await world.leftovers()).toEqual(expect.arrayContaining([group, stranger]));
+    expect(await world.leftovers()).not.toContain(node);
+  });
+});
+
+describe('guards', () => {
+  test('deletion protection blocks until it is claimed', async () => {
+    const world = await openWithCluster();
+    const { account, tags, subnetId } = world;
+    const instance = await aws.instance(account, { subnetId, protected: true, tags });
+    const balancer = await aws.networkLoadBalancer(account, { subnetIds: [subnetId], protected: true, tags });
+    const guarded = [balancer, instance];
+    expect((await world.plan()).blockers.map(({ id }) => id).sort()).toEqual(guarded);
+    expect((await world.remove()).state).toBe('blocked');
+    expect(await world.leftovers()).toEqual(expect.arrayContaining(guarded));
+    await world.decom.claim(world.name, guarded);
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test('a keep tag and a second owner come before a claim', async () => {
+    const world = await openWithCluster();
+    const { account, tags } = world;
+    const tagged = await aws.address(account, { tags: { ...tags, 'decom/keep': '' } });
+    const coOwned = await aws.address(account, { tags: { ...tags, ...aws.ownedBy('other') } });
+    const receipt = await world.remove({ claim: [tagged, coOwned] });
+    expect(receipt.state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([tagged, coOwned].sort());
+    expect(idsWith(receipt, 'keep')).toEqual([tagged, coOwned].sort());
+  });
+
+  test("an untagged address of the cluster's NAT gateway stays, and is listed", async () => {
+    const world = await openWithCluster();
+    const allocationId = await aws.address(world.account, {});
+    await aws.natGateway(world.account, { subnetId: world.subnetId, allocationId, tags: world.tags });
+    expect(idsWith(await world.remove(), 'keep')).toEqual([allocationId]);
+    expect(await world.leftovers()).toEqual([allocationId]);
+  });
+
+  test('a kept instance keeps the auto scaling group that would terminate it', async () => {
+    const world = await openWithCluster();
+    const group = await aws.autoScalingGroup(world.account, { subnetIds: [world.subnetId], size: 1, tags: world.tags });
+    const receipt = await world.remove({ keep: group.instanceIds });
+    expect(entry(receipt, group.arn).fate).toBe('keep');
+    expect(await world.leftovers()).toEqual(
+      expect.arrayContaining([group.arn, group.launchTemplateId, ...group.instanceIds]),
+    );
+  });
+
+  test('tags are read again at each attempt', async () => {
+    const world = await openWithCluster();
+    const { account, cluster, sandbox } = world;
+    sandbox.before('ec2:TerminateInstances', async () => {
+      await tag(account, cluster.nodeGroupId, { 'decom/keep': 'true' });
+    });
+    expect(entry(await world.remove(), cluster.nodeGroupId).fate).toBe('keep');
+    expect(await world.leftovers()).toContain(cluster.nodeGroupId);
+  });
+
+  test('two networks under one name block everything until one is claimed, and the other stays for good', async () => {
+    const world = await open();
+    const namesake = await aws.smallCluster(world.account, world.name);
+    const loose = await aws.address(world.account, { tags: world.tags });
+    await world.markBaseline();
+    const { vpcId } = await aws.smallCluster(world.account, world.name);
+
+    const blocked = await world.remove();
+    expect(blocked.blockers.map(({ id }) => id).sort()).toEqual([loose, namesake.vpcId, vpcId].sort());
+    expect(world.changes()).toEqual([]);
+    await world.decom.claim(world.name, [vpcId]);
+    expect(await world.settled()).toMatchObject({ state: 'blocked', blockers: [{ id: loose }] });
+    await world.decom.keep(world.name, [loose]);
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+
+    expect((await world.remove()).state).toBe('blocked');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test('a namesake that appears after the plan was confirmed is not touched', async () => {
+    const world = await openWithCluster();
+    let namesake: any;
+    const confirm = async () => {
+      namesake = await aws.smallCluster(world.account, world.name);
+    };
+    const blocked = await world.decom.delete(world.request, { confirm, untilBlocked: true });
+    expect(blocked).toMatchObject({ state: 'blocked', blockers: [{ id: namesake.vpcId }] });
+    const left = await world.leftovers();
+    expect(left).toEqual(expect.arrayContaining(Object.values(namesake)));
+    expect(left).not.toContain(world.vpcId);
+  });
+});
+
+describe('permissions', () => {
+  test('a missing permission is predicted, names its action, and holds up only what depends on it', async () => {
+    const world = await openWithCluster();
+    world.account.deny('ec2:DeleteSubnet');
+    const expected = [
+      { id: world.subnetId, reason: expect.stringContaining('ec2:DeleteSubnet'), holds: [world.vpcId] },
+    ];
+    expect((await world.plan()).blockers).toMatchObject(expected);
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: expected });
+    expect(await world.leftovers()).not.toContain(world.cluster.nodeGroupId);
+    world.account.allow('ec2:DeleteSubnet');
+    await world.decom.retry(world.name);
+    expect((await world.settled()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
+  test('a denied listing is never read as nothing there, and what it could hide is safe', async () => {
+    const world = await openWithCluster();
+    await aws.database(world.account, { subnetId: world.subnetId });
+    world.account.deny('ec2:DescribeNetworkInterfaces');
+    expect(await world.remove()).toMatchObject({
+      state: 'blocked',
+      blockers: [{ id: 'ec2:DescribeNetworkInterfaces' }],
+    });
+    expect(await world.leftovers()).toContain(world.cluster.internetGatewayId);
+  });
+
+  test('with every listing denied, a cluster is not "not found"', async () => {
+    const world = await openWithCluster();
+    world.account.deny('ec2:*');
+    world.account.deny('elasticloadbalancing:*');
+    expect((await world.remove()).state).toBe('blocked');
+    world.account.allow('*');
+    expect((await world.ended()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+});
+
+describe('policy.volumes', () => {
+  const cases = [
+    { volumes: 'auto', stay: ['attached', 'detached', 'pinned', 'foreign'], snapshots: [] },
+    { volumes: 'delete', stay: ['pinned', 'foreign'], snapshots: [] },
+    { volumes: 'snapshot', stay: ['pinned', 'foreign'], snapshots: ['ephemeral', 'attached', 'detached'] },
+    { volumes: 'keep', stay: ['ephemeral', 'attached', 'detached', 'pinned', 'foreign'], snapshots: [] },
+  ];
+  test.for(cases)('$volumes', async ({ volumes, stay, snapshots }) => {
+    const world = await openWithCluster();
+    const { account, tags, cluster } = world;
+    const { instanceId } = cluster;
+    const disks = {
+      ephemeral: await aws.volume(account, { instanceId, deleteOnTermination: true }),
+      attached: await aws.volume(account, { instanceId, tags }),
+      detached: await aws.volume(account, { tags }),
+      pinned: await aws.volume(account, { instanceId, deleteOnTermination: true, tags: { 'decom/keep': 'true' } }),
+      foreign: await aws.volume(account, { instanceId }),
+    };
+    const snapshotsOf = async (Values: string[]) =>
+      (await account.clients.ec2.describeSnapshots({ Filters: [{ Name: 'volume-id', Values }] })).Snapshots!;
+    const statesAtDeletion: unknown[] = [];
+    world.sandbox.before('ec2:DeleteVolume', async ({ params }) => {
+      statesAtDeletion.push(...(await snapshotsOf([params.VolumeId!])).map(({ State }) => State));
+    });
+
+    const receipt = await world.remove({ policy: { volumes } });
+    const taken = await snapshotsOf(Object.values(disks));
+    const kept = [...stay.map((disk) => disks[disk]), ...taken.map(({ SnapshotId }) => SnapshotId)].sort();
+    expect(receipt.state).toBe('deleted');
+    expect(taken.map(({ VolumeId }) => VolumeId).sort()).toEqual(snapshots.map((disk) => disks[disk]).sort());
+    expect(statesAtDeletion).toEqual(snapshots.map(() => 'completed'));
+    expect(idsWith(receipt, 'keep')).toEqual(kept);
+    expect(await world.leftovers()).toEqual(kept);
+  });
+
+  test('an instance stays while a kept volume cannot be cut loose from it', async () => {
+    const world = await openWithCluster();
+    const { instanceId } = world.cluster;
+    const volume = await aws.volume(world.account, { instanceId, deleteOnTermination: true });
+    world.account.deny('ec2:ModifyInstanceAttribute');
+    const { state, blockers } = await world.remove({ keep: [volume] });
+    expect(state).toBe('blocked');
+    expect(blockers).toMatchObject([{ id: volume, holds: expect.arrayContaining([instanceId]) }]);
+    expect(await world.leftovers()).toEqual(expect.arrayContaining([volume, instanceId]));
+  });
+});

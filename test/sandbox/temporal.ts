@@ -1,0 +1,27 @@
+import { Connection } from '@temporalio/client';
+import getPort from 'get-port';
+import { startProgram, toolPath } from './programs.js';
+
+/** A real Temporal server, in memory, that stands for one that a team has configured. */
+export async function startTemporal() {
+  const port = await getPort({ host: '127.0.0.1' });
+  const address = `127.0.0.1:${port}`;
+  const ready = async () => {
+    const connection = await Connection.connect({ address, connectTimeout: 500 });
+    await connection.workflowService.describeNamespace({ namespace: 'default' }).finally(() => connection.close());
+    return true;
+  };
+  const args = [
+    'server',
+    'start-dev',
+    '--headless',
+    '--ip',
+    '127.0.0.1',
+    '--port',
+    String(port),
+    '--log-level',
+    'error',
+  ];
+  const { stop } = await startProgram(toolPath('temporal'), args, { ready });
+  return { address, stop };
+}
