@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { IllegalStateError } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
-import { cloudOpener } from '../activities/cloud.js';
+import { cloudOpener, type OpenCloud } from '../activities/cloud.js';
 import { createChanges, createReadings } from '../activities/index.js';
 import { Receipts } from '../activities/receipts.js';
 import { changesQueue } from '../model/protocol.js';
@@ -29,10 +29,13 @@ export function installRuntime(level: 'INFO' | 'ERROR', silent = false): void {
   }
 }
 
-export async function startWorker(temporal: ConfiguredTemporal, home: string): Promise<RunningWorker> {
+export async function startWorker(
+  temporal: ConfiguredTemporal,
+  home: string,
+  openCloud: OpenCloud = cloudOpener(),
+): Promise<RunningWorker> {
   const { namespace, taskQueue } = temporal;
   const connection = await NativeConnection.connect(temporal.connection);
-  const openCloud = cloudOpener();
   const workers: Worker[] = [];
   const runs: Promise<void>[] = [];
   let fail: (error: unknown) => void;

@@ -1,0 +1,39 @@
+import { Argument, InvalidArgumentError, program } from 'commander';
+import { playground } from './playground.js';
+import { openStage, type Scenario, say } from './stage.js';
+import { standard } from './standard.js';
+
+process.env.AWS_EC2_METADATA_DISABLED = 'true';
+process.env.AZURE_TOKEN_CREDENTIALS = 'EnvironmentCredential';
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+const SCENARIOS: Record<string, Scenario> = { standard };
+
+function positive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
+  return Number(text);
+}
+
+program
+  .name('npm start --')
+  .addArgument(new Argument('[scenario]').choices(Object.keys(SCENARIOS)).default('standard'))
+  .option('--play', "build the scenario, then keep the sandbox and Temporal's UI up and leave the deletion to you")
+  .option('--pace <factor>', "the simulated cloud's delays; 1 is as slow as a real one", positive, 0.15)
+  .parse();
+
+const { play, pace } = program.opts();
+const stage = await openStage(pace);
+try {
+  const scenario = await SCENARIOS[program.processedArgs[0]]!(stage);
+  if (play) {
+    await playground(stage, scenario.args, scenario.check);
+  } else {
+    await (scenario.play?.() ?? stage.decom(['delete', ...scenario.args, '--yes']));
+    await stage.decom(['report', scenario.args[0]!]);
+    await scenario.check();
+    say("To try it by hand, with Temporal's UI: npm start -- --play");
+  }
+} finally {
+  await stage.close();
+}
+process.exit();

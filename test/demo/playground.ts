@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { openDecom } from '../../dist/client/index.js';
+import { database, subnet } from '../sandbox/aws/index.js';
+import { type Stage, say } from './stage.js';
+
+/** Keeps the sandbox and Temporal's UI up until Ctrl-C, and takes a few commands that play the outside world. */
+export async function playground({ shell, account, key, atEnd }: Stage, args: string[], check: () => Promise<void>) {
+  for (const name of Object.keys(process.env)) if (!(name in shell.env)) delete process.env[name];
+  Object.assign(process.env, shell.env);
+  const decom = await openDecom({ withUi: true });
+  atEnd(() => decom.close());
+
+  const envFile = join(shell.folder, 'env.sh');
+  const exports = Object.entries(shell.settings).map(([name, value]) => `export ${name}='${value}'`);
+  const unset = `unset $(env | grep -oE '^(AWS|AZURE|TEMPORAL)_[A-Z_0-9]+') DECOM_HOME`;
+  writeFileSync(envFile, [unset, ...exports, `export PATH='${shell.bin}':"$PATH"`, ''].join('\n'));
+
+  let currentKey = key;
+  let tenant: Awaited<ReturnType<typeof database>> | undefined;
+  const commands: Record<string, [string, () => unknown]> = {
+    revoke: ["revokes decom's AWS key", () => account.revokeKey(currentKey.accessKeyId)],
+    rotate: [
+      'writes a new key into the credentials file',
+      () => {
+        currentKey = account.issueKey();
+        shell.setKey(currentKey);
+      },
+    ],
+    tenant: [
+      "puts a database into the cluster's VPC",
+      async () => {
+        const Filters = [{ Name: 'tag-key', Values: [`*/cluster/${args[0]}`] }];
+        const { Vpcs } = await account.clients.ec2.describeVpcs({ Filters });
+        tenant = await database(account, {
+          subnetId: await subnet(account, { vpcId: Vpcs![0]!.VpcId! }),
+          name: 'orders',
+        });
+      },
+    ],
+    leave: ['deletes that database', () => tenant?.leave()],
+    check: ['lists the account, and compares it with what should be left', check],
+  };
+
+  say(`The sandbox is up, and so is Temporal's UI: ${await decom.uiUrl()}`);
+  console.log(
+    `In another terminal:\n\n  . ${envFile}\n  decom plan ${args.join(' ')}\n  decom delete ${args.join(' ')}\n`,
+  );
+  console.log('Here, type one of these, or press Ctrl-C to end it all:');
+  for (const [name, [effect]] of Object.entries(commands)) console.log(`  ${name.padEnd(8)}${effect}`);
+
+  createInterface({ input: process.stdin }).on('line', async (line) => {
+    try {
+      if (!Object.hasOwn(commands, line.trim())) throw new Error(`Type one of: ${Object.keys(commands).join(', ')}`);
+      await commands[line.trim()]![1]();
+      console.log('Done.');
+    } catch (error) {
+      console.log((error as Error).message);
+    }
+  });
+  await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+}

@@ -1,0 +1,53 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
+import { type Account, census, startAwsSandbox, startMoto } from '../sandbox/aws/index.js';
+import { DECOM, openShell } from '../sandbox/shell.js';
+
+export const say = (text: string) => console.log(`\n==> ${text}`);
+
+/** The sandbox, and a shell that points into it. */
+export async function openStage(pace: number) {
+  const moto = await startMoto();
+  const sandbox = await startAwsSandbox({ motoUrl: moto.url, pace, latencyMs: 50 * pace });
+  const shell = openShell(sandbox.url);
+  const key = sandbox.account.issueKey();
+  shell.setKey(key);
+  const endings: (() => unknown)[] = [moto.stop, () => sandbox.stop(), shell.close];
+  return {
+    sandbox,
+    account: sandbox.account,
+    shell,
+    key,
+    atEnd: (ending: () => unknown) => endings.push(ending),
+    async close() {
+      for (const ending of endings.reverse()) await ending();
+    },
+
+    /** Runs the real command line, on this terminal. */
+    async decom(args: string[], expectedExit = 0) {
+      say(`decom ${args.join(' ')}`);
+      const [exit] = await once(
+        spawn(process.execPath, [DECOM, ...args], { env: shell.env, stdio: 'inherit' }),
+        'exit',
+      );
+      if (exit !== expectedExit) throw new Error(`decom exited with ${exit}`);
+    },
+
+    async check(account: Account, baseline: Record<string, string>) {
+      const now = await census(account);
+      const leaked = Object.keys(now).filter((id) => !(id in baseline));
+      const harmed = Object.keys(baseline).filter((id) => !isDeepStrictEqual(now[id], baseline[id]));
+      const others = Object.keys(baseline).length;
+      say(
+        `The demo's own listing of account ${account.id}: ${leaked.length} leaked, ${harmed.length} of ${others} other resources changed.`,
+      );
+      if (leaked.length + harmed.length > 0) throw new Error(`Leaked: ${leaked}. Changed: ${harmed}.`);
+    },
+  };
+}
+
+export type Stage = Awaited<ReturnType<typeof openStage>>;
+
+/** Builds its world, and returns the deletion's arguments and the check of the result. */
+export type Scenario = (stage: Stage) => Promise<{ args: string[]; play?(): Promise<void>; check(): Promise<void> }>;

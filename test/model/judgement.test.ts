@@ -1,0 +1,94 @@
+import { describe, expect, test } from 'vitest';
+import { judge } from '../../model/judgement.js';
+import { emptyLedger } from '../../model/ledger.js';
+import { confirmNetworks } from '../../model/networks.js';
+import { readyTasks } from '../../model/readiness.js';
+import { Remedies } from '../../model/remedies.js';
+
+const OWNED = { marks: { owned: 'tag' } };
+
+const thing = (id: string, role: string, more = {}): any => ({
+  ...{ id, kind: role, role, account: '1', region: 'r', network: 'net', marks: {}, holds: [], needs: [] },
+  ...more,
+});
+
+function judged(resources: any[], choices = {}, grounds = {}) {
+  const inventory = { resources, gaps: [], kinds: {} };
+  const ledger = confirmNetworks({ ...emptyLedger(), ...choices }, inventory);
+  return judge(inventory, { ledger, volumes: 'auto', ...grounds }, new Remedies('id'));
+}
+
+const fates = (...args: Parameters<typeof judged>) =>
+  Object.fromEntries([...judged(...args).verdicts].map(([id, { fate }]) => [id, fate]));
+
+describe('whose is it', () => {
+  test.for<[string, string, object, object, string | undefined, string | undefined]>([
+    // what, role, facts, choices, its fate in an owned network, and in a borrowed one
+    ['tagged keep and claimed', 'workload', { marks: { owned: 't', keep: 't' } }, { claim: ['x'] }, 'keep', 'keep'],
+    ['listed under keep', 'workload', OWNED, { keep: ['x'] }, 'keep', 'keep'],
+    ['owned twice', 'workload', { marks: { owned: 't', otherOwner: 't' } }, {}, 'keep', 'keep'],
+    ['shared and claimed', 'plumbing', { marks: { shared: 't' } }, { claim: ['x'] }, 'delete', 'delete'],
+    ['shared and owned', 'plumbing', { marks: { owned: 't', shared: 't' } }, {}, 'keep', 'keep'],
+    ['owned', 'workload', OWNED, {}, 'delete', 'delete'],
+    ['protected', 'workload', { ...OWNED, protection: 'p' }, {}, 'blocked', 'blocked'],
+    ['protected and claimed', 'workload', { ...OWNED, protection: 'p' }, { claim: ['x'] }, 'delete', 'delete'],
+    ['untagged plumbing', 'plumbing', {}, {}, 'delete', undefined],
+    ["another cluster's plumbing", 'plumbing', { marks: { otherUser: 't' } }, {}, 'blocked', undefined],
+    ['an untagged workload', 'workload', {}, {}, 'blocked', undefined],
+    ['an untagged address', 'accessory', {}, {}, undefined, undefined],
+    ['kept, but already being deleted', 'workload', { ...OWNED, leaving: true }, { keep: ['x'] }, 'delete', 'delete'],
+  ])('%s', ([, role, facts, choices, inOwned, inBorrowed]) => {
+    const x = thing('x', role, facts);
+    expect(fates([thing('net', 'network', OWNED), x], choices).x).toBe(inOwned);
+    expect(fates([thing('net', 'network'), x], choices).x).toBe(inBorrowed);
+  });
+
+  test("a network that another cluster owns too lends no evidence, and keeps that cluster's way out", () => {
+    const resources = [
+      thing('net', 'network', { marks: { owned: 't', otherOwner: 't' } }),
+      thing('nat', 'plumbing', { ...OWNED, servesNetwork: true }),
+      thing('untagged', 'plumbing'),
+      thing('node', 'workload', OWNED),
+    ];
+    expect(fates(resources)).toEqual({ net: 'keep', nat: 'keep', node: 'delete' });
+  });
+
+  test('matches in two borrowed networks block, until one network is kept', () => {
+    const resources = ['a', 'b'].flatMap((network) => [
+      thing(network, 'network', { network }),
+      thing(`in-${network}`, 'workload', { ...OWNED, network }),
+    ]);
+    expect(fates(resources)).toEqual({ 'in-a': 'blocked', 'in-b': 'blocked' });
+    expect(fates(resources, { keep: ['b'] })).toEqual({ 'in-a': 'delete', b: 'keep', 'in-b': 'keep' });
+  });
+
+  test('a claim cannot take what a kept resource holds', () => {
+    const resources = [thing('subnet', 'plumbing', OWNED), thing('vm', 'workload', { holds: ['subnet'] })];
+    expect(judged(resources, { keep: ['vm'], claim: ['subnet'] }).blockers).toMatchObject([
+      { id: 'vm', holds: ['subnet'] },
+    ]);
+  });
+
+  test('a disk that said Retain goes only when it is claimed', () => {
+    const grounds = { volumes: 'delete', reclaim: { disk: 'Retain' } };
+    expect(fates([thing('disk', 'disk', OWNED)], {}, grounds)).toEqual({ disk: 'keep' });
+    expect(fates([thing('disk', 'disk', OWNED)], { claim: ['disk'] }, grounds)).toEqual({ disk: 'delete' });
+  });
+});
+
+test('what is ready follows the edges, and a rule is revoked last', () => {
+  const judgement = judged([
+    thing('net', 'network', OWNED),
+    thing('group', 'plumbing', { holds: ['net'] }),
+    thing('rule', 'link', { holds: ['group'] }),
+    thing('vm', 'workload', { ...OWNED, holds: ['group'] }),
+    thing('nic', 'plumbing', { partOf: 'vm', holds: ['group'] }),
+    thing('nat', 'plumbing', { leaving: true, holds: ['net'] }),
+  ]);
+  const ready = (...gone: string[]) =>
+    readyTasks(judgement, new Set(gone)).map((task) => `${task.action} ${task.verdict.resource.id}`);
+  expect(ready()).toEqual(['delete vm', 'wait nat']);
+  expect(ready('vm', 'nat')).toEqual(['wait nic']);
+  expect(ready('vm', 'nat', 'nic')).toEqual(['delete rule']);
+  expect(ready('vm', 'nat', 'nic', 'rule', 'group')).toEqual(['delete net']);
+});
