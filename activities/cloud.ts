@@ -25,13 +25,7 @@ const SESSION_LIFE_MS = 600_000;
 export function cloudOpener(): OpenCloud {
   const open = new Map<string, Promise<Cloud>>();
   return (target) => {
-    const key = JSON.stringify([
-      target.request.name,
-      target.request.aws,
-      target.credentials,
-      target.account,
-      target.epoch,
-    ]);
+    const key = JSON.stringify(target);
     let cloud = open.get(key);
     if (!cloud) {
       cloud = import('./aws/cloud.js').then(({ openAws }) => openAws(target));

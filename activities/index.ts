@@ -1,10 +1,14 @@
 import { cancellationSignal } from '@temporalio/activity';
+import type { ClusterObject, Halt, Move, Observation } from '../model/cluster.js';
 import type { DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
+import type { Refusal } from '../model/refusal.js';
 import type { Inventory, Order, Outcome, Search } from '../model/resource.js';
 import type { OpenCloud } from './cloud.js';
 import { activity } from './edge.js';
 import { explainNoTrace, plan } from './plan.js';
+import { openPlatform } from './platforms/index.js';
 import type { Receipts } from './receipts.js';
+import { survey } from './survey.js';
 import { type WaitClock, waitUntilGone } from './wait.js';
 
 /** These delete nothing. */
@@ -13,6 +17,10 @@ export interface Readings {
   checkCredentials(target: Target): Promise<{ account: string; region: string }>;
   survey(target: Target, search: Search): Promise<Inventory>;
   waitUntilGone(target: Target, kind: string, ids: string[], clock: WaitClock): Promise<Outcome[]>;
+  observe(target: Target): Promise<Observation>;
+  rehearseDeletion(target: Target, cluster: ClusterObject): Promise<Halt | undefined>;
+  /** Here, so that a deletion can be cancelled without being resumed. */
+  undoTemporaryChanges(target: Target, backToSleep: boolean): Promise<void>;
   findNearestNames(target: Target): Promise<string>;
   writeReceipt(record: DeletionRecord): Promise<void>;
 }
@@ -21,6 +29,9 @@ export type Collect = (target: Target, kind: string, orders: Order[]) => Promise
 
 export interface Changes {
   secureData(target: Target, kind: string, ids: string[]): Promise<Outcome[]>;
+  wakeControllers(target: Target): Promise<string[]>;
+  changeObjects(target: Target, moves: Move[]): Promise<(Refusal | null)[]>;
+  deleteClusterObject(target: Target, cluster: ClusterObject, spare: boolean): Promise<void>;
   /** Temporal's fallback. Each kind names its own activity, such as `collectLoadBalancers`, and all of them land here. */
   default: Collect;
 }
@@ -32,7 +43,10 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
       const { account, region } = await openCloud(target);
       return { account, region };
     }),
-    survey: activity(async (target, search) => (await openCloud(target)).survey(search)),
+    survey: activity((target, search) => survey(openCloud, target, search)),
+    observe: activity(async (target) => (await openPlatform(target)).observe()),
+    rehearseDeletion: activity(async (target, cluster) => (await openPlatform(target)).refusalToDelete(cluster)),
+    undoTemporaryChanges: activity(async (target, backToSleep) => (await openPlatform(target)).undo(backToSleep)),
     waitUntilGone: activity(async (target, kind, ids, clock) =>
       waitUntilGone(await openCloud(target), kind, ids, clock, cancellationSignal()),
     ),
@@ -44,6 +58,11 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
 export function createChanges(openCloud: OpenCloud): Changes {
   return {
     secureData: activity(async (target, kind, ids) => (await openCloud(target)).secure(kind, ids)),
+    wakeControllers: activity(async (target) => (await openPlatform(target)).wake()),
+    changeObjects: activity(async (target, moves) => (await openPlatform(target)).move(moves, cancellationSignal())),
+    deleteClusterObject: activity(async (target, cluster, spare) =>
+      (await openPlatform(target)).deleteCluster(cluster, spare),
+    ),
     default: activity(async (target, kind, orders) =>
       (await openCloud(target)).collect(kind, orders, cancellationSignal()),
     ),

@@ -1,5 +1,5 @@
-import { type CredentialsReference, type Decom, openDecom } from '../client/index.js';
-import { hasEnded } from '../model/document.js';
+import { type Decom, openDecom } from '../client/index.js';
+import { type DeletionDocument, hasEnded } from '../model/document.js';
 import { RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
 import { configuredTemporal, defaultHome } from '../workers/settings.js';
@@ -7,7 +7,7 @@ import { EXIT, exitFor } from './exit.js';
 import { interruption, type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
-import { type RequestFlags, requestFrom } from './request-flags.js';
+import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
 
 export { deleteCluster } from './delete.js';
 
@@ -42,21 +42,25 @@ export async function say(decom: Decom, word: Word, name: string, ids: string[])
   const answers = await decom[word](name, ids);
   const document = await decom.status(name);
   const any = (...kinds: string[]): boolean => answers.some(({ answer }) => kinds.includes(answer));
-  const exit = any('no-such-resource') ? EXIT.badRequest : any('too-late', 'overruled') ? EXIT.failed : EXIT.done;
+  const exit = any('no-such-resource')
+    ? EXIT.badRequest
+    : any('too-late', 'overruled', 'unprotected')
+      ? EXIT.failed
+      : EXIT.done;
   const resume = document.resume ? `\nNo worker is serving it. Resume it with: ${document.resume}` : '';
   return { json: { ...document, answers }, text: renderAnswers(answers) + resume, exit };
 }
 
-export async function credentialsUpdated(
-  decom: Decom,
-  name: string,
-  reference: CredentialsReference,
-): Promise<Outcome> {
-  return showing(await decom.credentialsUpdated(name, reference), EXIT.done);
+export async function credentialsUpdated(decom: Decom, name: string, flags: CredentialFlags): Promise<Outcome> {
+  return signalled(await decom.credentialsUpdated(name, credentialsFrom(flags)));
 }
 
 export async function retry(decom: Decom, name: string): Promise<Outcome> {
-  return showing(await decom.retry(name), EXIT.done);
+  return signalled(await decom.retry(name));
+}
+
+function signalled(document: DeletionDocument): Outcome {
+  return showing(document, document.state === 'cancelled' || document.state === 'failed' ? EXIT.failed : EXIT.done);
 }
 
 export async function cancel(decom: Decom, name: string): Promise<Outcome> {

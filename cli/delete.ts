@@ -49,11 +49,10 @@ export async function deleteCluster(decom: Decom, name: string | undefined, flag
   return showing(document, ignored ? EXIT.done : exitFor(document.state));
 }
 
-async function askForName({ name, state }: DeletionDocument): Promise<void> {
-  const unseen =
-    state === 'planned'
-      ? ''
-      : 'Once it has access, it will delete all that is tagged for this cluster, with no plan shown.\n';
+async function askForName({ name, account }: DeletionDocument): Promise<void> {
+  const unseen = account
+    ? ''
+    : 'Once it has access, it will delete all that is tagged for this cluster, with no plan shown.\n';
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const question = terminal.question(

@@ -27,15 +27,20 @@ function addIds(value: string, earlier: string[] = []): string[] {
 function withCredentialFlags(command: Command): Command {
   return command
     .option('--profile <name>', "an AWS profile of the worker's")
-    .option('--role-arn <arn>', 'an IAM role to assume');
+    .option('--role-arn <arn>', 'an IAM role to assume')
+    .option('--secret <namespace/name>', 'a Kubernetes Secret that holds the credentials')
+    .option('--management-profile <name>', "a profile for the account that holds HyperShift's endpoint services");
 }
 
 function withRequestFlags(command: Command): Command {
   command
     .argument('[name]', "the cluster's name as in the cloud's tags, or a deletion's id")
     .option('-f, --file <file>', 'a request in YAML or JSON; flags override it')
-    .option('--region <region>', 'the AWS region (default: AWS_REGION)')
-    .option('--account-id <id>', 'refuse any other AWS account');
+    .option('--region <region>', "the AWS region (default: the platform's, or AWS_REGION)")
+    .option('--account-id <id>', 'refuse any other AWS account')
+    .option('--platform <kind>', 'kubernetes, capi or hypershift')
+    .option('--context <name>', "the platform's context in the worker's kubeconfig (default: the current one)")
+    .option('-n, --namespace <name>', "the namespace of the platform's cluster object (default: default)");
   return withCredentialFlags(command)
     .option('--keep <id>', 'keep this resource and what it needs; repeatable', addIds)
     .option('--claim <id>', "delete this resource as the cluster's own; repeatable", addIds)
@@ -77,6 +82,7 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
       'delete',
       'show the plan, ask for the name, and delete; the same command again resumes',
       'prod-eu --region eu-west-1 --profile prod',
+      'prod-eu --platform capi --context management --namespace fleet',
       'prod-eu --region eu-west-1 --keep vol-0a1b2c3d --volumes snapshot',
       '-f request.yaml --yes --timeout 30m --exit-when-blocked --json',
     ),

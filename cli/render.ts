@@ -56,7 +56,7 @@ export function blockerLines({ reason, holds, chain, remedy }: Blocker, colors: 
     ...(holds.length > 0
       ? [`    It holds up ${count(holds.length, 'resource')}: ${printable(abridge(holds, 4))}`]
       : []),
-    ...lines(remedy).map((line) => `    ${colors.bold(line)}`),
+    ...present(lines(remedy)).map((line) => `    ${colors.bold(line)}`),
   ];
 }
 
@@ -99,7 +99,10 @@ export function renderDocument(document: DeletionDocument, full: boolean, colors
     ...stepLines(document),
     ...resourceLines(document, fates, colors),
     ...(waitingFor.length > 0 ? ['', 'Waiting for', ...waitingFor.map((wait) => `  ${printable(wait)}`)] : []),
-    ...blockers.flatMap((blocker) => ['', ...blockerLines(blocker, colors)]),
+    ...blockers.flatMap((blocker) => [
+      '',
+      ...blockerLines(hasEnded(state) ? { ...blocker, remedy: '' } : blocker, colors),
+    ]),
     ...warnings.flatMap((warning) => ['', ...lines(`Note: ${warning}`)]),
     ...(resources.length > 0 ? ['', `${totals(document)}. The deletion's id: ${id}`] : []),
     ...(resume ? [`No worker is serving it. Resume it with: ${colors.bold(resume)}`] : []),

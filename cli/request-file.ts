@@ -30,7 +30,7 @@ export async function readRequestFile(path: string): Promise<Record<string, unkn
     if (problem) throw new Error(problem.message.split(/:?\n/)[0]);
     const request: unknown = document.toJS({ maxAliasCount: 20 });
     if (typeof request !== 'object' || request === null || Array.isArray(request)) {
-      throw new Error('it must be a mapping with the keys name and aws');
+      throw new Error('it must be a mapping with keys such as name and aws');
     }
     return request as Record<string, unknown>;
   } catch (error) {

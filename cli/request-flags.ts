@@ -1,14 +1,22 @@
 import type { Decom } from '../client/index.js';
 import { RequestError } from '../model/errors.js';
 import { withdraw } from '../model/ledger.js';
-import { type DeletionRequest, parseRequest } from '../model/request.js';
+import { type CredentialsReference, type DeletionRequest, parseRequest } from '../model/request.js';
 import { readRequestFile } from './request-file.js';
 
-export interface RequestFlags {
-  file?: string;
-  region?: string;
+export interface CredentialFlags {
   profile?: string;
   roleArn?: string;
+  secret?: string;
+  managementProfile?: string;
+}
+
+export interface RequestFlags extends CredentialFlags {
+  platform?: string;
+  context?: string;
+  namespace?: string;
+  file?: string;
+  region?: string;
   accountId?: string;
   claim?: string[];
   keep?: string[];
@@ -35,6 +43,23 @@ function update(fields: Fields, [first = '', ...rest]: string[], change: (old: u
     : fields;
 }
 
+export function credentialsFrom({
+  profile,
+  roleArn,
+  secret,
+  managementProfile,
+}: CredentialFlags): CredentialsReference {
+  const [namespace, name, ...rest] = secret?.split('/') ?? [];
+  if (secret !== undefined && (!namespace || !name || rest.length > 0))
+    throw new RequestError('--secret: must be NAMESPACE/NAME');
+  return {
+    profile,
+    roleArn,
+    secretRef: namespace && name ? { namespace, name } : undefined,
+    management: managementProfile === undefined ? undefined : { profile: managementProfile },
+  };
+}
+
 /** Flags override the file, but `--keep` and `--claim` add to it. A deletion's id stands for its request. */
 export async function requestFrom(
   decom: Decom,
@@ -51,7 +76,13 @@ export async function requestFrom(
     throw new RequestError(`name: the command says ${given}, but ${flags.file} says ${written}`);
   });
 
-  const overrides: [string, string | undefined][] = [
+  const { secretRef, management } = credentialsFrom(flags);
+  const overrides: [string, unknown][] = [
+    ['platform.kind', flags.platform],
+    ['platform.context', flags.context],
+    ['platform.namespace', flags.namespace],
+    ['aws.secretRef', secretRef],
+    ['aws.management.profile', management?.profile],
     ['aws.region', flags.region],
     ['aws.profile', flags.profile],
     ['aws.roleArn', flags.roleArn],
@@ -65,6 +96,8 @@ export async function requestFrom(
       Array.isArray(listed ?? []) ? [listed ?? [], flags[word] ?? []].flat() : listed,
     );
   }
+  // The shell's region may be another than the platform's.
+  if (fields[keyIn(fields, 'platform')]) return parseRequest(fields);
   const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
   return parseRequest(
     update(fields, ['aws', 'region'], (region) => region ?? (AWS_REGION || AWS_DEFAULT_REGION || undefined)),

@@ -5,7 +5,7 @@ import type { DeletionRecord, PlanInput } from '../model/protocol.js';
 import type { DeletionRequest } from '../model/request.js';
 import type { Backend } from './backend.js';
 import type { Catalogue } from './catalogue.js';
-import { accountOf, deletionId, differences, namesakes } from './identity.js';
+import { deletionId, differences, mayBeOneCluster } from './identity.js';
 
 /** A request, set against the deletions that exist already and against the cloud. */
 export interface Admission {
@@ -17,7 +17,7 @@ export interface Admission {
   conflict?: string;
   /** The keeps and claims that the running deletion has not heard. */
   news: Choices;
-  /** An earlier run that deleted this cluster. */
+  /** An earlier run that deleted this cluster, if the plan finds nothing that it did not list. */
   receipt?: DeletionRecord;
 }
 
@@ -25,7 +25,7 @@ const NO_CHOICES: Choices = { keep: [], claim: [] };
 
 export async function admit(backend: Backend, catalogue: Catalogue, request: DeletionRequest): Promise<Admission> {
   const id = deletionId(request);
-  const known = (await catalogue.named(request.name, id)).filter((record) => namesakes(record.request, request));
+  const known = await catalogue.named(request.name, id);
   const open = known.filter(({ document }) => !hasEnded(document.state));
   const running = open.find((record) => record.document.id === id || differences(request, record).length === 0);
   if (running) {
@@ -43,19 +43,33 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
     return { ...planned, running, news, conflict: conflictWith(running, request) };
   }
 
-  const ended = known.filter(({ document }) => hasEnded(document.state) && document.state !== 'not-found');
-  // A run whose account was never known may have been meant for another, unless it has this very id.
-  const forebears = ended.filter((record) => record.ledger.account || record.document.id === id);
-  const earlier = forebears.map(({ ledger, document }) => inherit(ledger, document.state === 'deleted'));
   const choices = { keep: request.keep, claim: request.claim };
-  const deletedBefore = new Set(ended.flatMap(({ ledger }) => ledger.deleted.map((entry) => entry.id)));
+  const ledger = { ...emptyLedger(), ...choices };
+  const ended = known.filter(
+    (record) =>
+      hasEnded(record.document.state) &&
+      record.document.state !== 'not-found' &&
+      mayBeOneCluster({ request, ledger }, record),
+  );
+  // Another id's run may have been meant for another account or region, unless it is known where it was.
+  const forebears = ended.filter((record) => record.document.id === id || (record.ledger.account && !request.platform));
+  const earlier = forebears.map((record) => inherit(record.ledger, record.document.state === 'deleted'));
+  const deletedBefore = new Set(ended.flatMap((record) => record.ledger.deleted.map((entry) => entry.id)));
   const unchecked = { ...choices, claim: choices.claim.filter((claimed) => !deletedBefore.has(claimed)) };
-  const planned = await planOf(backend, { id, request, ledger: { ...emptyLedger(), ...choices }, earlier, unchecked });
+  const planned = await planOf(backend, { id, request, ledger, earlier, unchecked });
 
-  // The same cluster can be reached through another profile, and so under another id.
-  const account = planned.plan.account ?? request.aws.accountId;
-  const twin = open.find((record) => !account || (accountOf(record) ?? account) === account);
-  const receipt = ended.find((record) => record.document.state === 'deleted' && accountOf(record) === account);
+  // The same cluster can be reached through another profile or without its platform, and so under another id.
+  const self = { request, ledger: { ...planned.input.ledger, account: planned.plan.account } };
+  const twin = open.find((record) => mayBeOneCluster(self, record));
+  const last = forebears.find((record) => mayBeOneCluster(self, record));
+  const listed = new Set(last?.document.resources.map((entry) => entry.id));
+  const { state, blockers, resources } = planned.plan;
+  const nothingNew =
+    state === 'not-found' ||
+    (state === 'planned' &&
+      blockers.length === 0 &&
+      resources.every((entry) => entry.fate === 'keep' && listed.has(entry.id)));
+  const receipt = nothingNew && last?.document.state === 'deleted' ? last : undefined;
   return { ...planned, news: NO_CHOICES, conflict: twin && conflictWith(twin, request), receipt };
 }
 

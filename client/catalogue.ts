@@ -6,7 +6,7 @@ import { NoSuchDeletionError, RequestError } from '../model/errors.js';
 import { nearest } from '../model/nearest.js';
 import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY } from '../model/protocol.js';
 import type { Backend } from './backend.js';
-import { accountOf, namesakes } from './identity.js';
+import { mayBeOneCluster } from './identity.js';
 
 interface Execution {
   memo?: Record<string, unknown>;
@@ -64,16 +64,13 @@ export class Catalogue {
     if (exact) return exact;
     const named = await this.named(nameOrId);
     const isSuperseded = (record: DeletionRecord, index: number): boolean =>
-      hasEnded(record.document.state) &&
-      named
-        .slice(0, index)
-        .some((later) => namesakes(later.request, record.request) && accountOf(later) === accountOf(record));
+      hasEnded(record.document.state) && named.slice(0, index).some((later) => mayBeOneCluster(later, record));
     const [only, ...others] = named.filter((record, index) => !isSuperseded(record, index));
     if (only && others.length === 0) return only;
     if (only) {
       const lines = [only, ...others].map(
-        ({ document: { id, account = 'account unknown', state }, request }) =>
-          `  ${id}  ${account}  ${request.aws.region}  ${state}`,
+        ({ document: { id, account = '-', region = '-', state }, request: { platform } }) =>
+          `  ${id}  ${account}  ${region}  ${platform?.namespace ?? ''}  ${state}`,
       );
       throw new RequestError(`More than one deletion is named ${nameOrId}. Give the id:\n${lines.join('\n')}`);
     }

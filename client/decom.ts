@@ -7,6 +7,7 @@ import {
 } from '@temporalio/client';
 import type { Receipts } from '../activities/receipts.js';
 import { awaitsPerson, blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
+import { durationMs } from '../model/duration.js';
 import { RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
 import {
@@ -80,8 +81,11 @@ export class Decom {
     const admission = await admit(this.backend, this.catalogue, parseRequest(request));
     const { plan, running, conflict, receipt } = admission;
     if (conflict) throw new RequestError(conflict);
-    if (!running && plan.state === 'not-found' && receipt) {
-      return { ...receipt.document, message: 'It was deleted before, and a fresh listing finds nothing of it.' };
+    if (receipt) {
+      return {
+        ...receipt.document,
+        message: 'It was deleted before, and a fresh listing finds nothing more to delete.',
+      };
     }
     if (!running && hasEnded(plan.state)) return plan;
     await options.confirm?.(plan);
@@ -197,7 +201,7 @@ export class Decom {
       taskQueue: this.backend.taskQueue(id),
       staticSummary: `Delete the cluster \`${request.name}\``,
       memo: { [MEMO_KEY]: record },
-      args: [{ ...input, timing: this.timing, startedAt }],
+      args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
     });
     await this.backend.serve(id, true, async () => undefined);
   }

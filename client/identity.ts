@@ -1,24 +1,40 @@
 import { createHash } from 'node:crypto';
+import { supersede } from '../model/credentials.js';
 import { durationMs } from '../model/duration.js';
 import type { DeletionRecord } from '../model/protocol.js';
 import type { DeletionRequest } from '../model/request.js';
 
 /** It follows from the request alone, so that a deletion can start while its credentials are bad. */
-export function deletionId({ name, aws }: DeletionRequest): string {
-  const account = aws.accountId ?? aws.roleArn?.split(':')[4] ?? `profile:${aws.profile ?? ''}`;
+export function deletionId({ name, aws = {}, platform }: DeletionRequest): string {
+  const secret = aws.secretRef && `secret:${aws.secretRef.namespace}/${aws.secretRef.name}`;
+  const account = aws.accountId ?? aws.roleArn?.split(':')[4] ?? secret ?? `profile:${aws.profile ?? ''}`;
+  const place = platform ? [platform.kind, platform.context, platform.namespace] : ['aws', aws.region, account];
   return `${name}-${createHash('sha256')
-    .update(JSON.stringify([name, 'aws', aws.region, account]))
+    .update(JSON.stringify([name, ...place]))
     .digest('hex')
     .slice(0, 8)}`;
 }
 
-export function accountOf({ request, ledger }: DeletionRecord): string | undefined {
-  return ledger.account ?? request.aws.accountId;
+type Known = Pick<DeletionRecord, 'request' | 'ledger'>;
+
+export function accountOf({ request, ledger }: Known): string | undefined {
+  return ledger.account ?? request.aws?.accountId;
 }
 
-/** Whether two requests could mean one cluster, were they to reach one account. */
-export function namesakes(left: DeletionRequest, right: DeletionRequest): boolean {
-  return left.name === right.name && left.aws.region === right.aws.region;
+export function regionOf({ request, ledger }: Known): string | undefined {
+  return request.aws?.region ?? ledger.cluster?.site?.region;
+}
+
+/** Whether two deletions of one name may be of one cluster. What is not known of either is taken to agree. */
+export function mayBeOneCluster(left: Known, right: Known): boolean {
+  const traits = (known: Known): unknown[] => [
+    accountOf(known),
+    regionOf(known),
+    known.request.platform?.namespace,
+    known.request.platform?.kind === left.request.platform?.kind && known.ledger.cluster?.server,
+  ];
+  const [ours, theirs] = [traits(left), traits(right)];
+  return ours.every((trait, index) => !trait || !theirs[index] || trait === theirs[index]);
 }
 
 function leaves(value: unknown, path: string[] = []): [string, unknown][] {
@@ -31,9 +47,8 @@ function fieldsOf({ keep, claim, ...request }: DeletionRequest): Map<string, unk
 }
 
 /** How a request differs from that of a running deletion, keeps and claims apart. */
-export function differences(request: DeletionRequest, running: DeletionRecord): string[] {
-  const { profile, roleArn, ...place } = running.request.aws;
-  const asSignalled = running.credentials && { ...running.request, aws: { ...place, ...running.credentials } };
+export function differences(request: DeletionRequest, { request: first, credentials }: DeletionRecord): string[] {
+  const asSignalled = credentials && { ...first, aws: { ...first.aws, ...supersede(first.aws, credentials) } };
   const wanted = fieldsOf(request);
   const from = (other: DeletionRequest): string[] => {
     const current = fieldsOf(other);
@@ -45,5 +60,5 @@ export function differences(request: DeletionRequest, running: DeletionRecord): 
       .filter(differs)
       .map((field) => `${field}: ${wanted.get(field) ?? 'not set'} here, but ${current.get(field) ?? 'not set'} there`);
   };
-  return asSignalled && from(asSignalled).length === 0 ? [] : from(running.request);
+  return asSignalled && from(asSignalled).length === 0 ? [] : from(first);
 }

@@ -4,24 +4,37 @@ import type { Answer } from './protocol.js';
 
 export interface Knowledge {
   judgement?: Judgement;
-  /** Whether the judgement rests on a complete listing, made after the word was given. */
-  checked: boolean;
+  /** Whether the judgement rests on a listing made after the word was given, and whether that was complete. */
+  checked: 'fully' | 'partly' | false;
   gone: ReadonlySet<string>;
   going: ReadonlySet<string>;
+  unprotected: ReadonlySet<string>;
 }
 
 /** What really comes of a keep or a claim. */
-export function answerFor(word: Word, id: string, { judgement, checked, gone, going }: Knowledge): Answer {
+export function answerFor(word: Word, id: string, { judgement, checked, gone, going, unprotected }: Knowledge): Answer {
   if (gone.has(id)) return { id, answer: 'too-late', why: 'it is already deleted' };
   const resource = judgement?.graph.get(id);
-  if (!judgement || !resource) {
-    return checked
-      ? { id, answer: 'no-such-resource', why: 'nothing in this account and region has that id' }
-      : { id, answer: 'unchecked', why: 'it is on record, but the cloud cannot be asked about it now' };
+  if (!resource && checked === 'fully') {
+    return {
+      id,
+      answer: 'no-such-resource',
+      why: 'no cloud resource that decom handles has that id; see the plan for ids',
+    };
+  }
+  if (!judgement || !resource || (!checked && !going.has(id))) {
+    return { id, answer: 'unchecked', why: 'it is on record, but the cloud cannot be asked about it now' };
   }
   const { graph, verdicts } = judgement;
   const sent = [resource, ...graph.ancestorsOf(resource)].some((self) => going.has(self.id));
   const parentGone = resource.orphan || gone.has(resource.partOf ?? '');
+  if (word === 'keep' && unprotected.has(id) && !sent) {
+    return {
+      id,
+      answer: 'unprotected',
+      why: "decom leaves it, but the cluster's own deletion is under way and may destroy it",
+    };
+  }
   if (word === 'keep') {
     return sent || parentGone || graph.isLeaving(resource)
       ? { id, answer: 'too-late', why: 'it is already being deleted' }
@@ -31,5 +44,9 @@ export function answerFor(word: Word, id: string, { judgement, checked, gone, go
   if (!verdict?.claimed && verdict?.fate !== 'delete') {
     return { id, answer: 'overruled', why: verdict?.why ?? 'it goes only with what it belongs to' };
   }
-  return { id, answer: 'applied', why: verdict.fate === 'delete' ? 'it goes' : `it is still blocked: ${verdict.why}` };
+  return {
+    id,
+    answer: 'applied',
+    why: verdict.fate === 'delete' ? `it goes: ${verdict.why}` : `it is still blocked: ${verdict.why}`,
+  };
 }

@@ -1,18 +1,37 @@
+import type { Halt, Observation } from './cluster.js';
 import { present, unique } from './collections.js';
 import type { Entry } from './document.js';
+import { withRecord, witness } from './evidence.js';
 import { type Judgement, judge, type Verdict } from './judgement.js';
 import type { Choices, Ledger, Tie } from './ledger.js';
 import { confirmNetworks } from './networks.js';
 import type { Remedies } from './remedies.js';
 import type { DeletionRequest } from './request.js';
-import type { Inventory, Search } from './resource.js';
+import { type Inventory, isDetachable, type Search } from './resource.js';
 
 export function searchFor(ledger: Ledger, pending: string[] = []): Search {
   const deleted = new Set(ledger.deleted.map(({ id }) => id));
   const tied = Object.keys(ledger.ties).filter((id) => !deleted.has(id));
+  const {
+    created = {},
+    referenced = {},
+    witnesses = [],
+    managementWitnesses = [],
+    networks = [],
+  } = ledger.cluster ?? {};
+  const elsewhere = Object.entries(created).filter(([, { managementKinds }]) => managementKinds);
+  const management = {
+    networks: [],
+    ids: elsewhere.map(([id]) => id),
+    sightings: managementWitnesses,
+    onlyKinds: unique(elsewhere.flatMap(([, { managementKinds = [] }]) => managementKinds)),
+  };
+  const ids = [...ledger.keep, ...ledger.claim, ...tied, ...pending, ...Object.keys({ ...created, ...referenced })];
   return {
-    networks: ledger.networks ?? [],
-    ids: unique([...ledger.keep, ...ledger.claim, ...tied, ...pending]),
+    networks: unique([...(ledger.networks ?? []), ...networks]),
+    ids: unique(ids).filter((id) => !management.ids.includes(id)),
+    sightings: witnesses,
+    management: elsewhere.length > 0 ? management : undefined,
   };
 }
 
@@ -23,22 +42,32 @@ export function assess(
   found: Inventory,
   remedies: Remedies,
 ): { ledger: Ledger; judgement: Judgement } {
-  const resources = found.resources.map((resource) => {
+  const witnessed = witness(earlier, found);
+  const resources = found.resources.map((listed) => {
+    const resource = withRecord(listed, witnessed.cluster);
     const tie = earlier.ties[resource.id];
-    return tie ? { ...resource, network: resource.network ?? tie.network, madeBy: tie.madeBy } : resource;
+    return tie
+      ? { ...resource, network: resource.network ?? tie.network, madeBy: resource.madeBy ?? tie.madeBy }
+      : resource;
   });
   const inventory = { ...found, resources };
-  const ledger = confirmNetworks(earlier, inventory);
-  const judgement = judge(inventory, { ledger, volumes: request.policy.volumes }, remedies);
+  const ledger = confirmNetworks(witnessed, inventory);
+  const judgement = judge(
+    inventory,
+    { ledger, volumes: request.policy.volumes, reclaim: ledger.cluster?.reclaim },
+    remedies,
+  );
   return { ledger: { ...ledger, ties: { ...ledger.ties, ...tiesIn(judgement) } }, judgement };
 }
 
 function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
-  const loose = [...verdicts.values()].filter(
-    ({ resource }) => resource.role === 'disk' || resource.role === 'accessory',
-  );
+  const loose = [...verdicts.values()].filter(({ resource }) => isDetachable(resource));
+  // Only a disk that decom itself cuts loose stays its parent's. One that a person detaches may have been rescued.
   return Object.fromEntries(
-    loose.map(({ resource: { id, network, partOf, madeBy } }) => [id, { network, madeBy: partOf ?? madeBy }]),
+    loose.map(({ resource: { id, network, partOf, madeBy, role }, secure }) => [
+      id,
+      { network, madeBy: secure ? partOf : role === 'disk' ? madeBy : undefined },
+    ]),
   );
 }
 
@@ -54,12 +83,20 @@ export function entriesOf(ledger: Ledger, judgement?: Judgement): Entry[] {
 }
 
 /** A mistyped keep would protect nothing, so it must stop everything. */
-export function complaintAboutIds(choices: Choices, ledger: Ledger, inventory: Inventory): string | undefined {
+export function complaintAboutIds(
+  choices: Choices,
+  ledger: Ledger,
+  inventory: Inventory,
+  observation?: Observation,
+): string | undefined {
   const known = new Set([...inventory.resources, ...ledger.deleted, ...ledger.keepsakes].map(({ id }) => id));
   const complaints = (['keep', 'claim'] as const).flatMap((word) =>
     choices[word]
       .filter((id) => !known.has(id))
       .map((id) => {
+        if (observation?.objects.some((object) => object.id === id)) {
+          return `${word}: "${id}" is a Kubernetes object; name its load balancer or its disk instead`;
+        }
         const meant = inventory.resources.find(
           (resource) => resource.name === id || resource.id.toLowerCase() === id.toLowerCase(),
         );
@@ -70,8 +107,19 @@ export function complaintAboutIds(choices: Choices, ledger: Ledger, inventory: I
   return complaints.length > 0 ? complaints.join('\n') + blind : undefined;
 }
 
-export function foundNoTrace(ledger: Ledger, { verdicts, blockers }: Judgement): boolean {
-  return verdicts.size === 0 && blockers.length === 0 && ledger.deleted.length === 0;
+/** A keep that could not be checked when it was given, and that a later listing does not know. */
+export function unmatchedKeeps({ keep }: Choices, ledger: Ledger, inventory: Inventory | undefined): Halt[] {
+  return keep.flatMap((id) => {
+    const reason = inventory && complaintAboutIds({ keep: [id], claim: [] }, ledger, inventory);
+    return reason
+      ? [{ id, reason, remedy: 'Keep what was meant, and withdraw this id by giving it to keep again' }]
+      : [];
+  });
+}
+
+export function foundNoTrace(ledger: Ledger, { verdicts, blockers }: Judgement, observation?: Observation): boolean {
+  const hasObjects = ledger.objects.length > 0 || Boolean(observation?.objects.length);
+  return !hasObjects && verdicts.size === 0 && blockers.length === 0 && ledger.deleted.length === 0;
 }
 
 export function noTraceMessage(name: string, where: string, nearest: string[]): string {

@@ -24,7 +24,7 @@ export function explain(resource: Resource, standing: Standing, subject: string,
   }
   if (standing.is === 'doubtful') {
     return {
-      reason: `${subject} may be a namesake's: it is ${standing.why}`,
+      reason: `${subject} may be someone else's: it is ${standing.why}`,
       remedy: `If it is this cluster's: ${claim}\nIf not: ${keep}`,
     };
   }

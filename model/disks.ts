@@ -15,5 +15,5 @@ export function reasonToKeepDisk(disk: Resource, policy: VolumePolicy, reclaim?:
 }
 
 export function needsSnapshot(resource: Resource, policy: VolumePolicy): boolean {
-  return policy === 'snapshot' && resource.role === 'disk' && !resource.bootDisk;
+  return policy === 'snapshot' && resource.role === 'disk' && !(resource.bootDisk && resource.partOf);
 }

@@ -5,12 +5,14 @@ import type { Resource } from './resource.js';
 export class Graph {
   private readonly byId: Map<string, Resource>;
   private readonly holders: Map<string, Resource[]>;
+  private readonly needed: Map<string, Resource[]>;
   private readonly parts: Map<string, Resource[]>;
   private readonly utilities: Map<string, Resource[]>;
 
   constructor(readonly resources: readonly Resource[]) {
     this.byId = new Map(resources.map((resource) => [resource.id, resource]));
     this.holders = indexBy(resources, ({ holds }) => holds);
+    this.needed = indexBy(resources, ({ neededBy = [] }) => neededBy);
     this.parts = indexBy(resources, ({ partOf }) => [partOf]);
     this.utilities = indexBy(resources, ({ servesNetwork, network }) => (servesNetwork ? [network] : []));
   }
@@ -40,6 +42,10 @@ export class Graph {
 
   isLeaving(resource: Resource): boolean {
     return [resource, ...this.ancestorsOf(resource)].some(({ leaving }) => leaving);
+  }
+
+  needsOf({ id, needs }: Resource): string[] {
+    return [...needs, ...(this.needed.get(id) ?? []).map((need) => need.id)];
   }
 
   utilitiesOf(network: string): string[] {

@@ -3,7 +3,7 @@ import { present, reach } from './collections.js';
 import { needsSnapshot } from './disks.js';
 import type { Blocker } from './document.js';
 import { Graph } from './graph.js';
-import { type Grounds, isDoomed, Ownership } from './ownership.js';
+import { type Grounds, isDoomed, Ownership, type Standing } from './ownership.js';
 import type { Remedies } from './remedies.js';
 import type { Gap, Inventory, Resource } from './resource.js';
 
@@ -27,6 +27,10 @@ export interface Judgement {
 /** Decides the fate of everything that was found. */
 export function judge(inventory: Inventory, grounds: Grounds, remedies: Remedies): Judgement {
   return new Court(inventory, grounds, remedies).sit();
+}
+
+function isStranger(is: Standing['is']): boolean {
+  return is === 'outsider' || is === 'bystander';
 }
 
 class Court {
@@ -79,7 +83,7 @@ class Court {
     if (is === 'tenant' || is === 'kept') return true;
     if (is === 'doubtful') return !this.isInDoubtfulNetwork(resource);
     if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
-    if (is !== 'outsider' || resource.role === 'link' || resource.builtIn) return false;
+    if (!isStranger(is) || resource.role === 'link' || resource.builtIn) return false;
     // The cause is the outermost one: the instance, not its interface.
     return this.graph.holdersOf(resource).every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
   }
@@ -97,7 +101,7 @@ class Court {
       (resource) =>
         standing.is === 'doubtful' && resource.network === obstacle.id && this.isInDoubtfulNetwork(resource),
     );
-    if (held.length === 0 && (standing.is === 'outsider' || standing.is === 'kept')) return;
+    if (held.length === 0 && (isStranger(standing.is) || standing.is === 'kept')) return;
 
     const explanation = explain(obstacle, standing, describe(obstacle, this.inventory.kinds), this.remedies);
     const outermost = held.find((id) => this.graph.get(id)?.role === 'network') ?? held[0];
@@ -143,7 +147,7 @@ class Court {
 
   /** All that has to stay for `root` to go on working. A claim gives up what is merely needed, but not what is held. */
   private reliance(root: Resource): Map<string, string | undefined> {
-    const onlyHolds = root.role !== 'workload' && this.ownership.of(root).is === 'outsider';
+    const onlyHolds = root.role !== 'workload' && isStranger(this.ownership.of(root).is);
     return reach([root.id], (id) => {
       const resource = this.graph.get(id);
       if (!resource) return [];
@@ -151,7 +155,9 @@ class Court {
       const { network, role, partOf } = resource;
       const occupies = role === 'workload' || (resource === root && (role === 'network' || resource.hostsWorkloads));
       const utilities = occupies && network && this.ownership.isHome(network) ? this.graph.utilitiesOf(network) : [];
-      const needed = [...resource.needs, ...utilities].filter((need) => !this.verdicts.get(need)?.claimed);
+      const needed = [...this.graph.needsOf(resource), ...utilities].filter(
+        (need) => !this.verdicts.get(need)?.claimed,
+      );
       // A disk can be cut loose from its parent; any other part dies with it.
       return present([...this.graph.heldBy(id), role !== 'disk' && partOf, ...needed]);
     });

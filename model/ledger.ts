@@ -1,3 +1,4 @@
+import { type ClusterRecord, type Observation, record } from './cluster.js';
 import { unique } from './collections.js';
 import type { Entry } from './document.js';
 
@@ -24,10 +25,13 @@ export interface Ledger extends Choices {
   ties: Record<string, Tie>;
   deleted: Entry[];
   keepsakes: Entry[];
+  cluster?: ClusterRecord;
+  /** The Kubernetes objects that were to go when they were last seen. */
+  objects: Entry[];
 }
 
 export function emptyLedger(): Ledger {
-  return { keep: [], claim: [], namesakes: [], ties: {}, deleted: [], keepsakes: [] };
+  return { keep: [], claim: [], namesakes: [], ties: {}, deleted: [], keepsakes: [], objects: [] };
 }
 
 /** The later word on an id wins. */
@@ -48,12 +52,40 @@ export function chooseAll<T extends Choices>(choices: T, { keep, claim }: Choice
 
 /** What a new run takes over from the last one. Claims are not inherited: destruction is asked for each time. */
 export function inherit(earlier: Ledger, finished: boolean): Ledger {
-  return finished ? { ...emptyLedger(), namesakes: earlier.namesakes } : { ...earlier, claim: [] };
+  return finished
+    ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes: earlier.namesakes }
+    : { ...earlier, claim: [] };
 }
 
 /** Pins the account, and takes over what the last run in that account left. */
 export function pin(ledger: Ledger, account: string, earlier: readonly Ledger[]): Ledger {
   if (ledger.account) return ledger;
   const inherited = earlier.find((candidate) => (candidate.account ?? account) === account) ?? emptyLedger();
-  return chooseAll({ ...inherited, account }, ledger);
+  const { cluster } = ledger;
+  if (!cluster) return chooseAll({ ...inherited, account, objects: [] }, ledger);
+  // Under another uid it is another cluster, of which only the keeps still hold.
+  const same = !cluster.uid || (inherited.cluster?.uid ?? cluster.uid) === cluster.uid;
+  const base = same ? inherited : { ...emptyLedger(), keep: inherited.keep };
+  const known = base.cluster && { ...base.cluster, drainStartedAt: undefined, drained: {}, expired: [] };
+  return chooseAll(
+    {
+      ...base,
+      account,
+      cluster: known
+        ? { ...record(known, cluster), workloadSeen: known.workloadSeen || cluster.workloadSeen }
+        : cluster,
+    },
+    ledger,
+  );
+}
+
+/** The platform's record, or, where its objects are gone, the one that an unfinished run took. */
+export function withObservation(
+  ledger: Ledger,
+  { facts, workloadGone }: Observation,
+  earlier: readonly Ledger[],
+): Ledger {
+  if (!facts) return { ...ledger, cluster: ledger.cluster ?? earlier[0]?.cluster };
+  const cluster = record(ledger.cluster, facts);
+  return { ...ledger, cluster: { ...cluster, workloadSeen: cluster.workloadSeen || !workloadGone } };
 }

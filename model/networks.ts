@@ -18,6 +18,9 @@ export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory):
 function soleNetwork(ledger: Ledger, matches: Resource[]): string[] | undefined {
   const eligible = matches.filter(({ network }) => network && !ledger.namesakes.includes(network));
   const owned = networksOf(eligible.filter(({ role }) => role === 'network'));
+  // To keep the one owned network can mean "not that cluster" or "all but its network", which are opposites.
+  const [sole, ...more] = owned;
+  if (sole && more.length === 0 && ledger.keep.includes(sole) && networksOf(eligible).length > 1) return undefined;
   const candidates = owned.length > 0 ? owned : networksOf(eligible);
   if (candidates.length <= 1) return candidates;
   const claimed = candidates.filter((id) => ledger.claim.includes(id));

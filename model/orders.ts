@@ -9,7 +9,7 @@ const BATCH_SIZE = 100;
 /** Tasks with one action, on one kind, in one account. */
 export function batchesOf(tasks: readonly Task[]): Task[][] {
   const groups = indexBy(tasks, ({ action, verdict: { resource } }) => [
-    `${action} ${resource.kind} ${resource.account}`,
+    `${action} ${resource.kind} ${resource.account} ${resource.inManagement}`,
   ]);
   return [...groups.values()].flatMap((group) => chunks(group, BATCH_SIZE));
 }

@@ -2,7 +2,7 @@ import { type ReclaimPolicy, reasonToKeepDisk } from './disks.js';
 import type { Graph } from './graph.js';
 import type { Ledger } from './ledger.js';
 import type { VolumePolicy } from './request.js';
-import type { Resource } from './resource.js';
+import { isDetachable, type Resource } from './resource.js';
 
 export interface Standing {
   is:
@@ -80,19 +80,27 @@ export class Ownership {
   private firstRuleThatFits(resource: Resource): Standing {
     const { id, marks } = resource;
     if (this.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
+    if (resource.unsupported) return { is: 'kept', why: `tagged ${marks.owned}, but decom does not delete this kind` };
     const evidence = this.evidenceFor(resource);
     const concernsUs = evidence || marks.shared || this.claim.has(id) || this.isHome(resource.network);
     if (marks.keep && concernsUs) return { is: 'kept', why: `tagged ${marks.keep}` };
-    if (marks.otherOwner && evidence) return { is: 'kept', why: `another cluster owns it too: ${marks.otherOwner}` };
+    // What a platform makes in its management account carries the management cluster's tag.
+    if (marks.otherOwner && evidence && !resource.inManagement)
+      return { is: 'kept', why: `another cluster owns it too: ${marks.otherOwner}` };
     if (resource.builtIn || resource.role === 'link') return OUTSIDER;
-    if (this.claim.has(id)) return { is: 'claimed', why: 'listed under claim' };
+    if (this.claim.has(id))
+      return {
+        is: 'claimed',
+        why: `listed under claim${marks.otherOwner ? `, though tagged ${marks.otherOwner}` : ''}`,
+      };
     if (marks.shared) return { is: 'kept', why: `tagged ${marks.shared}` };
     if (evidence) return this.withEvidence(resource, evidence);
     return this.withoutEvidence(resource);
   }
 
-  private evidenceFor({ marks, partOf, madeBy }: Resource): string | undefined {
-    if (marks.owned) return `tagged ${marks.owned}`;
+  private evidenceFor({ marks, partOf, madeBy, recorded }: Resource): string | undefined {
+    if (marks.owned) return `tagged ${marks.owned}${marks.otherUser ? ` (and ${marks.otherUser})` : ''}`;
+    if (recorded) return recorded;
     if (this.goes(partOf)) return `goes with ${partOf}`;
     if (this.goes(madeBy)) return `made by ${madeBy}`;
     return undefined;
@@ -107,17 +115,23 @@ export class Ownership {
     const { volumes, reclaim } = this.grounds;
     const spared = resource.role === 'disk' && reasonToKeepDisk(resource, volumes, reclaim?.[resource.id]);
     if (spared) return { is: 'kept', why: `${evidence}, but ${spared}` };
-    const inherited = this.goes(resource.partOf) || this.goes(resource.madeBy);
+    const inherited = resource.recorded || this.goes(resource.partOf) || this.goes(resource.madeBy);
     return (inherited ? undefined : this.namesakeDoubt(resource, evidence)) ?? { is: 'ours', why: evidence };
   }
 
   private namesakeDoubt({ network }: Resource, evidence: string): Standing | undefined {
-    const { networks, namesakes } = this.grounds.ledger;
+    const { networks, namesakes, cluster } = this.grounds.ledger;
+    const living = cluster?.namesakes ?? [];
     if (network === undefined) {
-      if (networks && !namesakes.some((id) => this.graph.get(id))) return undefined;
+      if (networks && living.length === 0 && !namesakes.some((id) => this.graph.get(id))) return undefined;
       return { is: 'doubtful', why: `${evidence}, but it lies in no network and the name is used in more than one` };
     }
-    if (this.isConfirmed(network)) return undefined;
+    const neighbour = living.find((namesake) => namesake.networks.includes(network));
+    if (this.isConfirmed(network)) {
+      return (
+        neighbour && { is: 'doubtful', why: `${evidence}, but ${neighbour.id} uses that name in the same network` }
+      );
+    }
     const passedOver = networks?.some((id) => this.claim.has(id)) && this.graph.get(network)?.marks.owned;
     if (passedOver || this.keep.has(network)) return { is: 'kept', why: `belongs to a namesake in ${network}` };
     const problem = networks ? `${network} is not a confirmed network` : 'the name is used in more than one network';
@@ -130,11 +144,16 @@ export class Ownership {
     if (orphan && (home || resource.holds.some((id) => this.goes(id)))) {
       return { is: 'ours', why: 'its owner is gone, and the cloud removes it by itself' };
     }
-    if (role === 'disk' || role === 'accessory') {
+    if (isDetachable(resource) && !(home && role === 'plumbing')) {
       const wasOurs =
-        this.grounds.ledger.ties[resource.id] || this.graph.holdersOf(resource).some((h) => this.goes(h.id));
+        resource.referencedBy ||
+        this.grounds.ledger.ties[resource.id] ||
+        this.graph.holdersOf(resource).some((h) => this.goes(h.id));
       const why = 'the cluster used it, but nothing shows that it owns it';
       return wasOurs && !resource.commonlyShared ? { is: 'bystander', why } : OUTSIDER;
+    }
+    if (resource.referencedBy && !home) {
+      return { is: 'doubtful', why: `used by ${resource.referencedBy}, but not tagged for this cluster` };
     }
     if (!home || this.graph.get(resource.partOf)) return OUTSIDER;
     if (!isDoomed(this.of(home))) {

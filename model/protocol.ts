@@ -1,4 +1,5 @@
 // What the client and the workflows say to each other. Running deletions and stored receipts depend on every name here.
+import type { ClusterRecord } from './cluster.js';
 import type { DeletionDocument } from './document.js';
 import type { Choices, Ledger } from './ledger.js';
 import type { CredentialsReference, DeletionRequest } from './request.js';
@@ -24,8 +25,21 @@ export interface Target {
   credentials?: CredentialsReference;
   /** The pin. Credentials for any other account are refused. */
   account?: string;
+  /** What the platform said, as far as it decides where activities work. */
+  cluster?: Pick<ClusterRecord, 'uid' | 'context' | 'server' | 'site' | 'tagNames' | 'managementAccount'>;
+  inManagement?: boolean;
   /** Credentials that were loaded under another epoch are loaded again. */
   epoch: string;
+}
+
+export function targetOf(
+  { request, credentials, ledger }: Omit<DeletionRecord, 'format' | 'document'>,
+  epoch: string,
+): Target {
+  const target = { request, credentials, account: ledger.account, epoch };
+  if (!ledger.cluster) return target;
+  const { uid, context, server, site, tagNames, managementAccount } = ledger.cluster;
+  return { ...target, cluster: { uid, context, server, site, tagNames, managementAccount } };
 }
 
 export interface PlanInput {
@@ -43,9 +57,23 @@ export type PlanResult = { document: DeletionDocument; ledger: Ledger } | { comp
 
 export interface DeletionInput extends PlanInput {
   timing: Timing;
+  graceMs: number;
   startedAt: string;
   /** What was on show when the last run of the workflow handed over. */
-  carried?: { document: DeletionDocument; looks: number; troubles: [string, Trouble][] };
+  carried?: {
+    document: DeletionDocument;
+    looks: { cloud: number; platform: number };
+    troubles: [string, Trouble][];
+    watch: WatchMemory;
+  };
+}
+
+export interface WatchMemory {
+  signals: number;
+  woken: number;
+  changedAt: number;
+  digest?: string;
+  troubles: [string, Trouble][];
 }
 
 /** A resource that has not gone at the first asking. */
@@ -76,6 +104,8 @@ export interface Answer {
     | 'no-such-resource'
     /** A rule that comes before `claim` decides its fate. */
     | 'overruled'
+    /** decom leaves it alone, but a controller is already deleting what it belongs to. */
+    | 'unprotected'
     /** Recorded, but the cloud could not be asked about it. */
     | 'unchecked';
   why: string;

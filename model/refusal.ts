@@ -5,6 +5,8 @@ export const REFUSAL_CAUSES = [
   'unavailable',
   'credentials',
   'wrong-account',
+  /** The request contradicts what is there, and no retry can mend that. */
+  'bad-request',
   'permission',
   'needs-person',
 ] as const;
@@ -37,4 +39,18 @@ export function needsPerson({ cause }: Refusal): boolean {
 
 export function passesWithTime({ cause }: Refusal): boolean {
   return cause === 'throttled' || cause === 'unavailable';
+}
+
+export function isRefusal(error: unknown, ...causes: RefusalCause[]): error is RefusalError {
+  return error instanceof RefusalError && causes.includes(error.refusal.cause);
+}
+
+/** For a call whose object being gone is no failure. */
+export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRefusal(error, 'gone')) return undefined;
+    throw error;
+  }
 }

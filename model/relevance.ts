@@ -1,4 +1,5 @@
 import { indexBy, present, reach } from './collections.js';
+import { keysOf } from './evidence.js';
 import { Graph } from './graph.js';
 import type { Resource, Search } from './resource.js';
 
@@ -12,7 +13,9 @@ export interface Relevant {
 export function relevantTo(search: Search, resources: readonly Resource[]): Relevant {
   const graph = new Graph(resources);
   const asked = new Set(search.ids);
-  const isNamed = ({ id, marks }: Resource): boolean => Boolean(marks.owned) || asked.has(id);
+  const sightings = new Set(search.sightings);
+  const isNamed = (resource: Resource): boolean =>
+    Boolean(resource.marks.owned) || keysOf(resource).some((key) => asked.has(key));
   const offspring = indexBy(resources, ({ partOf, madeBy }) => [partOf, madeBy]);
   const dependants = indexBy(resources, ({ holds, needs }) => [...holds, ...needs]);
   const ids = (items: readonly Resource[] = []): string[] => items.map(({ id }) => id);
@@ -23,7 +26,9 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   });
   const suspects = new Set(reach([...ids(named), ...asked], (id) => ids(offspring.get(id))).keys());
   const inTheWay = reach(suspects, (id) => present([...ids(dependants.get(id)), graph.get(id)?.partOf]));
-  const shared = resources.filter(({ marks }) => marks.shared);
+  const shared = resources.filter(
+    (resource) => resource.marks.shared || keysOf(resource).some((key) => sightings.has(key)),
+  );
   const relevant = reach([...inTheWay.keys(), ...ids(shared)], (id) => {
     const resource = graph.get(id);
     return resource ? present([...graph.heldBy(id), ...resource.needs, resource.network, resource.partOf]) : [];

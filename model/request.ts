@@ -5,6 +5,7 @@ import { nearest } from './nearest.js';
 import { printable } from './text.js';
 
 const MOST_IDS = 1000;
+const PLATFORM_KINDS = ['kubernetes', 'capi', 'hypershift'] as const;
 
 const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
 
@@ -45,12 +46,28 @@ const region = text
     'must be an AWS region, such as eu-west-1',
   );
 
+const kubernetesName = text.regex(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'must be a Kubernetes name, in lower case');
+const context = text.regex(/^\P{Cc}{1,256}$/u, "must be the name of a context in the worker's kubeconfig");
+const accountId = text.regex(/^\d{12}$/, 'must be 12 digits');
+
+const platform = section({
+  kind: text.toLowerCase().pipe(z.enum(PLATFORM_KINDS, `must be one of ${PLATFORM_KINDS.join(', ')}`)),
+  context: context.optional(),
+  namespace: kubernetesName.optional(),
+}).transform((given) => ({
+  ...given,
+  namespace: given.kind === 'kubernetes' ? given.namespace : (given.namespace ?? 'default'),
+}));
+
 const awsCredentials = {
+  secretRef: section({ namespace: kubernetesName, name: kubernetesName }).optional(),
   profile: text.regex(/^[^\p{Cc}[\]]{1,128}$/u, 'must be the name of a profile').optional(),
   roleArn: text
     .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]{1,576}$/, 'must be the ARN of an IAM role')
     .optional(),
 };
+
+const management = section({ accountId: accountId.optional(), ...awsCredentials }).optional();
 
 const ids = z
   .array(text.regex(/^\P{Cc}{1,2048}$/u, 'must be the id of a resource'), 'must be a list of ids')
@@ -69,29 +86,44 @@ const policy = section({
 const requestSchema = section({
   name,
   aws: section({
-    region,
-    accountId: text.regex(/^\d{12}$/, 'must be 12 digits').optional(),
+    region: region.optional(),
+    accountId: accountId.optional(),
     ...awsCredentials,
-  }),
+    management,
+  }).optional(),
+  platform: platform.optional(),
   claim: ids,
   keep: ids,
   policy: z.preprocess((input) => input ?? {}, policy),
-}).superRefine(({ keep, claim }, context) => {
+}).superRefine(({ name, keep, claim, aws, platform }, context) => {
+  const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
+  if (!platform && !aws?.region) complain('aws.region', 'is required (--region), unless a platform supplies it');
+  if (aws?.profile && aws.secretRef) complain('aws.secretRef', 'cannot be given together with aws.profile');
+  if (platform?.kind === 'kubernetes' && platform.namespace) {
+    complain('platform.namespace', 'means nothing for the platform kubernetes, which drains every namespace');
+  }
+  if (platform?.namespace && !kubernetesName.safeParse(name).success) {
+    complain('name', "must be the name of the platform's cluster object, in lower case");
+  }
   for (const id of keep.filter((kept) => claim.includes(kept))) {
-    context.addIssue({ code: 'custom', path: ['keep'], message: `"${id}" is listed under claim as well` });
+    complain('keep', `"${id}" is listed under claim as well`);
   }
 });
 
-const credentialsSchema = section(awsCredentials);
+const credentialsSchema = section({ ...awsCredentials, management });
 
 export type DeletionRequest = z.output<typeof requestSchema>;
+export type PlatformKind = (typeof PLATFORM_KINDS)[number];
 export type VolumePolicy = DeletionRequest['policy']['volumes'];
 /** Names credentials; never carries them. */
 export type CredentialsReference = z.output<typeof credentialsSchema>;
 
 /** A request as a program writes it, before the defaults are filled in. */
 export type RequestInput = Pick<DeletionRequest, 'name' | 'aws'> &
-  Partial<Pick<DeletionRequest, 'keep' | 'claim'>> & { policy?: Partial<DeletionRequest['policy']> };
+  Partial<Pick<DeletionRequest, 'keep' | 'claim'>> & {
+    platform?: { kind: PlatformKind; context?: string; namespace?: string };
+    policy?: Partial<DeletionRequest['policy']>;
+  };
 
 function parse<Output>(schema: z.ZodType<Output>, input: unknown, whole: string): Output {
   const result = schema.safeParse(input);

@@ -53,13 +53,33 @@ export interface Resource {
   /** In use by something that has to let go first. */
   attached?: boolean;
   bootDisk?: boolean;
+  /** Plumbing that serves one user, so it is worth a mention when that user goes and it stays. */
+  dedicated?: boolean;
+  /** Those that need it, where only this end knows. */
+  neededBy?: string[];
+  /** It carries the cluster's tag, but is of a kind that decom cannot delete. */
+  unsupported?: boolean;
   /** So widely used that the cluster's use of it is not worth a mention. */
   commonlyShared?: boolean;
   protection?: string;
   /** The service that manages it, where decom cannot delete that service's resource. */
   manager?: { name: string; removal: string };
+  /** Other names by which a Kubernetes object can know it. */
+  handles?: string[];
+  /** For a record or a reference: the id that it leads to. */
+  pointsAt?: string;
+  /** The platform's record of having created it. */
+  recorded?: string;
+  /** The object that points at it. */
+  referencedBy?: string;
+  /** Reached with the management account's credentials. */
+  inManagement?: boolean;
   /** A side effect of its deletion that the plan should show. */
   note?: string;
+}
+
+export function isDetachable({ role, dedicated, partOf }: Resource): boolean {
+  return role === 'disk' || role === 'accessory' || Boolean(dedicated && !partOf);
 }
 
 export interface KindLabel {
@@ -75,18 +95,28 @@ export interface Gap {
   refusal: Refusal;
   /** The roles and kinds that are unsafe to delete without that listing. */
   endangers: string[];
+  /** Present if it hides nothing but these. */
+  hides?: string[];
 }
 
 export interface Inventory {
   resources: Resource[];
   gaps: Gap[];
   kinds: Record<string, KindLabel>;
+  /** Present once that account has shown something that only the right one would hold. */
+  managementAccount?: string;
 }
 
 /** What discovery looks for, besides the cluster's tags. */
 export interface Search {
   networks: string[];
+  /** Ids or handles of what may be the cluster's. */
   ids: string[];
+  /** Ids or handles of what only has to be seen. */
+  sightings: string[];
+  /** Look at no other kinds, and at no tags. */
+  onlyKinds?: string[];
+  management?: Search;
 }
 
 /** The facts that a verdict rests on. If they differ at the moment of deletion, the resource is judged again. */

@@ -10,6 +10,10 @@ export interface Timing {
   refusalPatience: number;
   /** How long the cloud may take over a deletion that it accepted before that is a blocker. */
   deletionPatience: number;
+  /** The longest pause between two readings of the Kubernetes objects, while controllers are at work. */
+  longestWatch: number;
+  /** The least time that controllers get after the last sign of life before their finalizers are blockers. */
+  controllerPatience: number;
   /** No deletion starts on a listing older than this. */
   listingLife: number;
   /** Continue as new at this many events, or sooner if Temporal suggests it. */
@@ -23,6 +27,8 @@ export const DEFAULT_TIMING: Timing = {
   longestLook: 300_000,
   refusalPatience: 300_000,
   deletionPatience: 2_700_000,
+  longestWatch: 5000,
+  controllerPatience: 10_000,
   listingLife: 120_000,
   historyEvents: 2000,
 };

@@ -66,8 +66,9 @@ export class Batches {
     label: KindLabel,
     graph: Graph,
   ): Promise<Outcome[]> {
-    const { target, findings, timing, facts } = this.deletion;
-    const { kind } = verdict.resource;
+    const { findings, timing, facts } = this.deletion;
+    const { kind, inManagement } = verdict.resource;
+    const target = { ...this.deletion.target, inManagement };
     const ids = tasks.map(idOf);
     if (action === 'wait') {
       for (const id of ids) findings.markGoing(id);
@@ -77,6 +78,7 @@ export class Batches {
     }
     const activities = change(summary, timing.listingLife);
     if (action === 'secure') return activities.secureData(target, kind, ids);
+    for (const id of ids) for (const doomed of [{ id }, ...graph.descendantsOf(id)]) findings.attempted.add(doomed.id);
     const snapshotLabel = `${facts.id} ${facts.startedAt}`;
     const orders = tasks.map((task) =>
       orderFor(task.verdict, graph, { label: snapshotLabel, recorded: this.snapshots.get(idOf(task)) }),

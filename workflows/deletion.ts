@@ -1,7 +1,9 @@
 import { condition, workflowInfo } from '@temporalio/workflow';
+import { unmatchedKeeps } from '../model/assessment.js';
+import type { Halt } from '../model/cluster.js';
 import { blankDocument, type DeletionDocument, type Step } from '../model/document.js';
 import type { Choices, Ledger } from '../model/ledger.js';
-import type { DeletionInput, DeletionRecord, Target, Trouble } from '../model/protocol.js';
+import { type DeletionInput, type DeletionRecord, type Target, type Trouble, targetOf } from '../model/protocol.js';
 import type { Refusal } from '../model/refusal.js';
 import { Remedies } from '../model/remedies.js';
 import type { CredentialsReference, DeletionRequest } from '../model/request.js';
@@ -11,27 +13,38 @@ import { Batches } from './batches.js';
 import { Findings } from './findings.js';
 import { Publisher } from './publisher.js';
 import { documentOf } from './status.js';
+import { Watch } from './watch.js';
 
 /** Thrown from a pause, to unwind the saga before continue-as-new. */
 export class Handover extends Error {}
+
+/** The two things that run side by side. */
+export type Branch = 'cloud' | 'platform';
+
+/** An idle branch waits for the other; a stalled one waits for a person. */
+export type Pace = 'working' | 'idle' | 'stalled';
 
 /** The one state object that the saga and its handlers share. */
 export class Deletion {
   readonly request: DeletionRequest;
   readonly timing: Timing;
+  readonly graceMs: number;
   readonly remedies: Remedies;
   readonly findings: Findings;
   readonly batches = new Batches(this);
+  readonly watch = new Watch(this);
   readonly troubles: Map<string, Trouble>;
-  /** Calls that keep failing, and without which a step cannot go on. */
-  readonly outages = new Map<string, { refusal: Refusal; needsPerson: boolean }>();
+  readonly paces = new Map<Branch, Pace>();
+  /** A call that keeps failing, and without which its branch cannot go on. */
+  readonly outages = new Map<Branch, { refusal: Refusal; needsPerson: boolean }>();
   /** The parts of the document that are set rather than derived. */
   readonly facts: DeletionDocument;
   credentials?: CredentialsReference;
   earlier: Ledger[];
+  /** Keeps and claims that no listing has yet been searched for. */
   unchecked: Choices;
-  /** Nothing more can happen in the sweep without a person. */
-  stalled = false;
+  /** The last run's state still stands, since this one has yet to look. */
+  resuming: boolean;
   /** The outcome is settled, and only the receipt remains. */
   closing = false;
   /** Raised by everything that a waiting step may care about. */
@@ -40,21 +53,23 @@ export class Deletion {
   nudges = 0;
 
   private readonly publisher = new Publisher();
-  private looks: number;
+  private readonly looks: Record<Branch, number>;
   private epoch = 0;
 
   constructor(private readonly input: DeletionInput) {
     const { id, request, carried } = input;
     this.request = request;
     this.timing = input.timing;
+    this.graceMs = input.graceMs;
     this.credentials = input.credentials;
     this.earlier = input.earlier;
     this.unchecked = input.unchecked;
     this.remedies = new Remedies(id);
     this.facts = carried?.document ?? { ...blankDocument(id, request.name, 'running'), startedAt: input.startedAt };
-    this.looks = carried?.looks ?? 0;
+    this.looks = carried?.looks ?? { cloud: 0, platform: 0 };
     this.troubles = new Map(carried?.troubles);
-    this.stalled = this.facts.state === 'blocked';
+    this.resuming = carried !== undefined;
+    this.watch.restore(carried?.watch);
     this.findings = new Findings(request, input.ledger, this.remedies, this.facts.resources, (returned) =>
       this.noteRefusal(returned, { cause: 'held', message: 'it is listed again after its deletion' }),
     );
@@ -62,7 +77,7 @@ export class Deletion {
 
   get target(): Target {
     const { request, credentials, findings } = this;
-    return { request, credentials, account: findings.ledger.account, epoch: `${workflowInfo().runId}:${this.epoch}` };
+    return targetOf({ request, credentials, ledger: findings.ledger }, `${workflowInfo().runId}:${this.epoch}`);
   }
 
   record(): DeletionRecord {
@@ -72,12 +87,22 @@ export class Deletion {
 
   handover(): DeletionInput {
     const { credentials, ledger, document } = this.record();
-    const carried = { document, looks: this.looks, troubles: [...this.troubles] };
+    const carried = {
+      document: { ...document, warnings: this.facts.warnings },
+      looks: this.looks,
+      troubles: [...this.troubles],
+      watch: this.watch.memory(),
+    };
     return { ...this.input, credentials, ledger, earlier: this.earlier, unchecked: this.unchecked, carried };
   }
 
   publish(): void {
     this.publisher.publish(this.record());
+  }
+
+  /** The reasons to change nothing at all. */
+  halts(): Halt[] {
+    return [...this.watch.halts(), ...unmatchedKeeps(this.unchecked, this.findings.ledger, this.findings.inventory)];
   }
 
   noteRefusal(id: string, refusal: Refusal): void {
@@ -88,25 +113,35 @@ export class Deletion {
     this.epoch += 1;
   }
 
+  setPace(branch: Branch, pace: Pace | undefined): void {
+    if (this.paces.get(branch) === pace) return;
+    if (pace) this.paces.set(branch, pace);
+    else this.paces.delete(branch);
+    this.events += 1;
+  }
+
   /** A person has changed something: forget what was refused, and look at once. */
   nudge(): void {
     this.nudges += 1;
     this.events += 1;
-    this.looks = 0;
-    this.stalled = false;
+    this.resuming = false;
+    Object.assign(this.looks, { cloud: 0, platform: 0 });
+    for (const branch of this.paces.keys()) this.paces.set(branch, 'working');
     this.troubles.clear();
     this.outages.clear();
+    this.watch.forgive();
     this.reloadCredentials();
     this.findings.doubt();
   }
 
   /** The time until the next unprompted look. Each is later than the last. */
-  nextLook(): number {
-    return backoff(this.timing.firstLook, this.timing.longestLook, this.looks++);
+  nextLook(branch: Branch): number {
+    return backoff(this.timing.firstLook, this.timing.longestLook, this.looks[branch]++);
   }
 
   /** Every wait goes through here, so that it is on show, and so that history stays bounded. */
   async pause(summary: string, until: () => boolean, ms?: number): Promise<void> {
+    this.resuming = false;
     this.publish();
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     if (ms === undefined) await condition(until);
@@ -114,15 +149,18 @@ export class Deletion {
     if (continueAsNewSuggested || historyLength >= this.timing.historyEvents) throw new Handover();
   }
 
-  async step<T>(name: string, work: () => Promise<T>): Promise<T> {
+  async step<T>(name: string, work: (deletion: Deletion) => Promise<T | Skipped>): Promise<T | undefined> {
+    const before = this.facts.steps.find((step) => step.name === name)?.state;
     this.markStep({ name, state: 'running' });
-    const result = await work();
-    this.markStep({ name, state: 'done' });
-    return result;
-  }
-
-  skip(name: string, why: string): void {
-    this.markStep({ name, state: 'skipped', why });
+    const result = await work(this);
+    const skipped = result instanceof Skipped;
+    // Having nothing left to do, when the saga is run again from the top, does not undo what was done.
+    this.markStep(
+      skipped && (before ?? 'skipped') === 'skipped'
+        ? { name, state: 'skipped', why: result.why }
+        : { name, state: 'done' },
+    );
+    return skipped ? undefined : result;
   }
 
   private markStep(step: Omit<Step, 'at'>): void {
@@ -130,4 +168,9 @@ export class Deletion {
     if (earlier) Object.assign(earlier, { why: undefined }, step);
     else this.facts.steps.push({ ...step, at: new Date().toISOString() });
   }
+}
+
+/** What a step answers when it had nothing to do. */
+export class Skipped {
+  constructor(readonly why: string) {}
 }

@@ -17,6 +17,11 @@ export class Findings {
   /** Since when the cloud has been deleting each of these. */
   readonly going = new Map<string, number>();
 
+  /** What was not there at the first survey. */
+  readonly latecomers: string[] = [];
+  /** What the cloud may have been told to delete, whatever has been said of it since. */
+  readonly attempted = new Set<string>();
+
   // A survey takes time, so what it can vouch for is told by the order of events.
   private clock = 1;
   private surveyStarted = 0;
@@ -64,7 +69,8 @@ export class Findings {
     this.lastChange = ++this.clock;
     this.goneAt.set(id, this.clock);
     this.gone.add(id);
-    this.ledger.deleted.push({ ...entry, fate: 'deleted' });
+    const why = entry.fate === 'keep' ? `its deletion had begun before it was kept (${entry.why})` : entry.why;
+    this.ledger.deleted.push({ ...entry, fate: 'deleted', why });
   }
 
   markGoing(id: string): void {
@@ -79,7 +85,11 @@ export class Findings {
   async survey(target: Target, summary: string): Promise<void> {
     const started = ++this.clock;
     // Asked for by id, so that one that merely lost its tag is not taken for deleted.
-    const pending = this.entries().filter(({ id, fate }) => fate === 'delete' || this.going.has(id));
+    const pending = this.entries().filter(
+      ({ id, fate, kind }) =>
+        !kind.startsWith('kubernetes/') &&
+        (fate === 'delete' || (fate !== 'deleted' && (this.going.has(id) || this.attempted.has(id)))),
+    );
     const search = searchFor(
       this.ledger,
       pending.map(({ id }) => id),
@@ -92,15 +102,22 @@ export class Findings {
     for (const id of returned) this.gone.delete(id);
     this.ledger.deleted = this.ledger.deleted.filter(({ id }) => this.gone.has(id));
     const lastChange = this.lastChange;
-    const vanished = inventory.gaps.length === 0 ? pending.filter(({ id }) => !listed.has(id)) : [];
+    const vanished = pending.filter(
+      ({ id }) => !listed.has(id) && inventory.gaps.every(({ hides }) => hides && !hides.includes(id)),
+    );
     for (const entry of vanished) this.markGone(entry.id, entry);
     this.lastChange = lastChange;
 
+    const known = this.inventory && new Set([...this.inventory.resources.map(({ id }) => id), ...search.ids]);
     this.inventory = inventory;
     this.surveyStarted = started;
     this.surveyedAt = Date.now();
     this.reassess();
     for (const id of returned) this.onReturn(id);
+    const late = inventory.resources.filter(
+      ({ id, marks, role }) => known && !known.has(id) && marks.owned && role === 'workload',
+    );
+    this.latecomers.push(...late.map(({ id }) => id));
   }
 
   private entryFor(id: string): Entry | undefined {

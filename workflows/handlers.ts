@@ -1,5 +1,13 @@
-import { ApplicationFailure, defineQuery, defineSignal, defineUpdate, setHandler } from '@temporalio/workflow';
-import { answerFor } from '../model/answers.js';
+import {
+  ApplicationFailure,
+  condition,
+  defineQuery,
+  defineSignal,
+  defineUpdate,
+  setHandler,
+} from '@temporalio/workflow';
+import { answerFor, type Knowledge } from '../model/answers.js';
+import { supersede } from '../model/credentials.js';
 import { choose, type Word, withdraw } from '../model/ledger.js';
 import { type Answer, CREDENTIALS_SIGNAL, RETRY_SIGNAL, STATUS_QUERY } from '../model/protocol.js';
 import type { CredentialsReference } from '../model/request.js';
@@ -15,7 +23,8 @@ export function listen(deletion: Deletion): void {
   setHandler(
     defineSignal<[CredentialsReference?]>(CREDENTIALS_SIGNAL),
     (reference) => {
-      if (reference && Object.keys(reference).length > 0) deletion.credentials = reference;
+      if (reference) deletion.credentials = supersede(deletion.credentials, reference);
+      deletion.watch.signals += 1;
       deletion.nudge();
     },
     { description: 'Read the credentials afresh. May name others, as {"profile": "…"}; never send a secret' },
@@ -33,32 +42,40 @@ export function listen(deletion: Deletion): void {
 }
 
 async function hear(deletion: Deletion, word: Word, ids: string[]): Promise<Answer[]> {
-  const { findings, batches } = deletion;
+  const { findings, batches, watch } = deletion;
   findings.adopt(choose(findings.ledger, word, ids));
   deletion.nudge();
   // Any deletion in flight may be of something that the kept resource needs.
   if (word === 'keep') await batches.recall(({ action }) => action === 'delete');
 
+  await condition(() => !watch.acting);
   const checked = await surveyOnce(deletion);
+  const unprotected = new Set(
+    watch
+      .situation()
+      ?.unprotected()
+      .map(({ id }) => id),
+  );
   const { judgement, gone } = findings;
   const answers = ids.map((id) =>
-    answerFor(word, id, { judgement, checked, gone, going: new Set(findings.going.keys()) }),
+    answerFor(word, id, { judgement, checked, gone, unprotected, going: new Set(findings.going.keys()) }),
   );
   const idsWith = (...kinds: Answer['answer'][]): string[] =>
     answers.filter(({ answer }) => kinds.includes(answer)).map(({ id }) => id);
   findings.adopt(withdraw(findings.ledger, idsWith('too-late', 'no-such-resource', 'overruled')));
-  // Nothing has been deleted yet, so a mistyped id can still stop everything, as one in the request would.
-  if (!findings.ledger.networks) deletion.unchecked = choose(deletion.unchecked, word, idsWith('unchecked'));
+  // A mistyped keep protects nothing, so it stops everything once that shows.
+  const unknown = idsWith('unchecked').filter((id) => !judgement?.graph.get(id));
+  deletion.unchecked = choose(withdraw(deletion.unchecked, ids), word, unknown);
   deletion.events += 1;
   deletion.publish();
   return answers;
 }
 
-async function surveyOnce({ findings, target }: Deletion): Promise<boolean> {
+async function surveyOnce({ findings, target }: Deletion): Promise<Knowledge['checked']> {
   if (!target.account) return false;
   try {
     await findings.survey(target, 'Look for what was kept or claimed');
-    return findings.inventory?.gaps.length === 0;
+    return findings.inventory?.gaps.length === 0 ? 'fully' : 'partly';
   } catch (error) {
     refusalIn(error);
     return false;

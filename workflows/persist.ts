@@ -1,10 +1,11 @@
+import { ApplicationFailure } from '@temporalio/workflow';
 import { isAboutCredentials, passesWithTime } from '../model/refusal.js';
 import { backoff } from '../model/timing.js';
 import { refusalIn } from './activities.js';
-import type { Deletion } from './deletion.js';
+import type { Branch, Deletion } from './deletion.js';
 
 /** Tries until it works. What time cannot cure waits for a signal, with a look now and then. */
-export async function persist<T>(deletion: Deletion, what: string, attempt: () => Promise<T>): Promise<T> {
+export async function persist<T>(deletion: Deletion, branch: Branch, attempt: () => Promise<T>): Promise<T> {
   const { timing, outages } = deletion;
   const since = Date.now();
   for (let tries = 0; ; tries++) {
@@ -13,21 +14,22 @@ export async function persist<T>(deletion: Deletion, what: string, attempt: () =
     const nudged = (): boolean => deletion.nudges !== nudges;
     try {
       const result = await attempt();
-      outages.delete(what);
+      outages.delete(branch);
       return result;
     } catch (error) {
       const refusal = refusalIn(error);
+      if (refusal.cause === 'bad-request') throw ApplicationFailure.nonRetryable(refusal.message, 'BadRequest');
       deletion.reloadCredentials();
       // The credentials may have been replaced since they were loaded.
       if (nudged() || (tries === 0 && isAboutCredentials(refusal))) continue;
       const needsPerson = !passesWithTime(refusal) || Date.now() - since >= timing.refusalPatience;
-      outages.set(what, { refusal, needsPerson });
-      const wait = needsPerson ? deletion.nextLook() : backoff(timing.firstRetry, timing.longestRetry, tries);
-      await deletion.pause(`Wait, then ${what} again`, nudged, wait);
+      outages.set(branch, { refusal, needsPerson });
+      const wait = needsPerson ? deletion.nextLook(branch) : backoff(timing.firstRetry, timing.longestRetry, tries);
+      await deletion.pause(needsPerson ? 'Wait for a person, then try again' : 'Wait, then try again', nudged, wait);
     }
   }
 }
 
-export function surveyUntilAnswered(deletion: Deletion, summary: string): Promise<void> {
-  return persist(deletion, 'list', () => deletion.findings.survey(deletion.target, summary));
+export function surveyUntilAnswered(deletion: Deletion, summary: string, branch: Branch = 'cloud'): Promise<void> {
+  return persist(deletion, branch, () => deletion.findings.survey(deletion.target, summary));
 }

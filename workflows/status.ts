@@ -1,41 +1,67 @@
 import { describe, refusalBlocker } from '../model/blockers.js';
-import { type DeletionDocument, hasEnded, type State } from '../model/document.js';
+import { present, unique } from '../model/collections.js';
+import { awaitsPerson, type DeletionDocument, hasEnded, type State } from '../model/document.js';
+import { haltBlocker, unprotectedWarnings } from '../model/object-blockers.js';
 import { isAboutCredentials } from '../model/refusal.js';
+import { platformWarnings } from '../model/standstill.js';
+import { abridge } from '../model/text.js';
 import { withTroubles } from '../model/troubles.js';
 import type { Deletion } from './deletion.js';
 
 export function documentOf(deletion: Deletion): DeletionDocument {
-  const { facts, findings, outages, remedies } = deletion;
-  const { judgement, inventory, ledger, gone } = findings;
+  const { facts, findings, outages, remedies, watch } = deletion;
+  if (deletion.resuming && awaitsPerson(facts.state)) return facts;
+  const { judgement, inventory, ledger, gone, latecomers } = findings;
   const kinds = inventory?.kinds ?? {};
   const troubles = new Map([...deletion.troubles].filter(([id]) => !gone.has(id)));
   const shown = judgement && withTroubles(judgement, troubles, kinds, remedies);
-  const ended = hasEnded(facts.state);
+  const situation = watch.situation();
 
   const retries = [...troubles].flatMap(([id, { message, remedy }]) => {
     const resource = judgement?.graph.get(id);
     return resource && !remedy && !findings.going.has(id) ? [`${describe(resource, kinds)}: ${message}`] : [];
   });
-  const stoppers = [...outages.values()].filter(({ needsPerson }) => needsPerson);
-  const hiccups = [...outages.values()].filter(({ needsPerson }) => !needsPerson);
-  const carriedBlockers = deletion.stalled && stoppers.length === 0 ? facts.blockers : [];
-  const blockers = (shown?.blockers ?? carriedBlockers).filter(({ id }) => !gone.has(id));
+  const refusals = (needPerson: boolean) =>
+    [...outages.values()].filter(({ needsPerson }) => needsPerson === needPerson).map(({ refusal }) => refusal);
+  const blockers = [
+    ...new Map(refusals(true).map((refusal) => [refusal.message, refusalBlocker(refusal, remedies)])).values(),
+    ...deletion.halts().map((halt) => haltBlocker(halt, remedies)),
+    ...(situation ? watch.blockers(situation) : []),
+    ...(shown?.blockers ?? []).filter(({ id }) => !gone.has(id)),
+  ];
+  const waitingFor = [
+    ...refusals(false).map(({ message }) => message),
+    ...(situation ? watch.describe(situation) : []),
+    ...deletion.batches.describe(),
+    ...retries,
+  ];
+  const warnings = present([
+    ...facts.warnings,
+    ...platformWarnings(ledger, watch.observation),
+    ...(situation && judgement ? unprotectedWarnings(situation, judgement) : []),
+    latecomers.length > 0 &&
+      `Something is still making resources for this cluster. These appeared during the deletion: ${abridge(latecomers)}.`,
+  ]);
+  const entries = [...watch.entries(situation), ...findings.entries(shown)];
   return {
     ...facts,
     state: stateOf(deletion),
     account: ledger.account,
     networks: ledger.networks,
-    resources: findings.entries(shown),
-    blockers: [...stoppers.map(({ refusal }) => refusalBlocker(refusal, remedies)), ...blockers],
-    waitingFor: ended
-      ? []
-      : [...hiccups.map(({ refusal }) => refusal.message), ...deletion.batches.describe(), ...retries],
+    resources: entries,
+    blockers,
+    waitingFor: hasEnded(facts.state) ? [] : unique(waitingFor),
+    warnings,
   };
 }
 
-function stateOf({ facts, outages, stalled }: Deletion): State {
+function stateOf({ facts, outages, paces, findings }: Deletion): State {
   if (hasEnded(facts.state)) return facts.state;
-  const stoppers = [...outages.values()].filter(({ needsPerson }) => needsPerson);
-  if (stoppers.some(({ refusal }) => isAboutCredentials(refusal))) return 'waiting-for-credentials';
-  return stalled || stoppers.length > 0 ? 'blocked' : 'running';
+  const stoppers = [...outages].filter(([, { needsPerson }]) => needsPerson);
+  if (stoppers.some(([, { refusal }]) => isAboutCredentials(refusal))) return 'waiting-for-credentials';
+  const actual = [...new Map([...paces, ...stoppers.map(([branch]) => [branch, 'stalled'] as const)]).values()];
+  if (actual.includes('working') || !actual.includes('stalled')) return 'running';
+  return findings.inventory?.gaps.some(({ refusal }) => isAboutCredentials(refusal))
+    ? 'waiting-for-credentials'
+    : 'blocked';
 }

@@ -4,48 +4,77 @@ import { readyTasks, type Task } from '../model/readiness.js';
 import type { Deletion } from './deletion.js';
 import { surveyUntilAnswered } from './persist.js';
 
+export interface Scope {
+  /** The sweep stays at hand until then, since the platform's objects may yet reveal more. */
+  until(): boolean;
+  /** During the drain it only secures data, and deletes these, with their parts and the rules that name them. */
+  only?(): Set<string>;
+}
+
 /** Starts whatever is ready, as soon as it is ready, until nothing is left to delete and nothing blocks. */
-export async function sweep(deletion: Deletion): Promise<void> {
+export async function sweep(deletion: Deletion, scope: Scope): Promise<void> {
   const { findings, batches, timing } = deletion;
   let lookAt: number | undefined;
   for (;;) {
     if (findings.inDoubt) await surveyUntilAnswered(deletion, 'List what is left');
     forgetSettledTroubles(deletion);
-    const events = deletion.events;
-    const ready = tasksNotInFlight(deletion);
-    const due = ready.filter((task) => isDue(deletion, task));
+    const halted = deletion.halts().length > 0;
+    const ready = halted ? [] : within(scope, tasksNotInFlight(deletion));
+    const tended = scope.only ? new Set() : (deletion.watch.situation()?.tended() ?? new Set());
+    const deferred = ready.filter((task) => task.action === 'delete' && tended.has(idOf(task)));
+    const due = ready.filter((task) => isDue(deletion, task) && !deferred.includes(task));
     const stale = Date.now() - findings.surveyedAt > timing.listingLife;
     if (stale && due.some(({ action }) => action !== 'wait')) findings.doubt();
     if (findings.inDoubt) continue;
     // While a keep or a claim is being answered, the judgement is not final.
-    if (allHandlersFinished()) start(deletion, due);
+    const answering = !allHandlersFinished();
+    if (!answering) start(deletion, due);
 
     const open = [...ready, ...batches.tasks()];
-    const blocked = open.length > 0 || hasBlockers(deletion);
-    deletion.stalled &&= blocked;
-    if (!blocked && allHandlersFinished()) return;
-    const onlyPeopleCanHelp = blocked && open.every((task) => isStuck(deletion, task));
-    if (onlyPeopleCanHelp && !findings.fresh) {
+    const hindered = halted || (!scope.only && hasBlockers(deletion));
+    const stuck = open.filter((task) => isStuck(deletion, task));
+    const working = answering || open.length > stuck.length;
+    if (!working && scope.until() && (scope.only || !(hindered || open.length > 0))) break;
+    const stalled = !working && (hindered || stuck.length > 0);
+    if (stalled && !findings.fresh) {
       findings.doubt();
       continue;
     }
-    deletion.stalled = onlyPeopleCanHelp && allHandlersFinished();
+    deletion.setPace('cloud', working ? 'working' : stalled ? 'stalled' : 'idle');
 
-    const awaitsLook = open.some((task) => isStuck(deletion, task)) || hasBlockers(deletion);
-    lookAt = awaitsLook ? (lookAt ?? Date.now() + deletion.nextLook()) : undefined;
-    const retries = ready.map((task) => deletion.troubles.get(task.verdict.resource.id)?.notBefore);
+    // Neither people nor controllers tell decom when they have removed something.
+    const nextLook = (): number => (deferred.length > 0 ? 2 * timing.longestWatch : deletion.nextLook('cloud'));
+    lookAt = hindered || stuck.length > 0 || deferred.length > 0 ? (lookAt ?? Date.now() + nextLook()) : undefined;
+    const retries = ready.map((task) => deletion.troubles.get(idOf(task))?.notBefore);
     const alarms = [lookAt, ...retries].filter((time): time is number => time !== undefined && time > Date.now());
-    const answering = !allHandlersFinished();
+    const events = deletion.events;
     await deletion.pause(
-      deletion.stalled ? 'Blocked: wait, then look again' : 'Wait, then try again',
+      stalled ? 'Blocked: wait, then look again' : 'Wait, then try again',
       () => deletion.events !== events || (answering && allHandlersFinished()) || Date.now() >= (lookAt ?? Infinity),
       alarms.length > 0 ? Math.min(...alarms) - Date.now() : undefined,
     );
     if (lookAt !== undefined && Date.now() >= lookAt) {
       lookAt = undefined;
-      lookAgain(deletion);
+      findings.doubt();
+      for (const trouble of deletion.troubles.values()) trouble.notBefore ??= 0;
     }
   }
+  deletion.setPace('cloud', undefined);
+}
+
+function idOf({ verdict }: Task): string {
+  return verdict.resource.id;
+}
+
+function within({ only }: Scope, tasks: Task[]): Task[] {
+  const allowed = only?.();
+  if (!allowed) return tasks;
+  return tasks.filter(({ action, verdict: { resource } }) => {
+    const incidental = action === 'wait' || resource.role === 'link';
+    return (
+      action === 'secure' || allowed.has(resource.id) || (incidental && resource.holds.some((id) => allowed.has(id)))
+    );
+  });
 }
 
 function forgetSettledTroubles({ troubles, findings: { judgement, gone } }: Deletion): void {
@@ -62,29 +91,30 @@ function hasBlockers({ findings }: Deletion): boolean {
 
 function tasksNotInFlight(deletion: Deletion): Task[] {
   const { judgement, gone, going } = deletion.findings;
-  const inFlight = new Set(deletion.batches.tasks().map(({ verdict }) => verdict.resource.id));
+  const inFlight = new Set(deletion.batches.tasks().map(idOf));
   const tasks = (judgement ? readyTasks(judgement, gone) : [])
-    .filter(({ verdict }) => !inFlight.has(verdict.resource.id))
-    .map(
-      (task): Task =>
-        task.action === 'delete' && going.has(task.verdict.resource.id) ? { ...task, action: 'wait' } : task,
-    );
-  for (const { action, verdict } of tasks) {
-    const { id } = verdict.resource;
-    if (action !== 'wait' || Date.now() - (going.get(id) ?? Infinity) < deletion.timing.deletionPatience) continue;
+    .filter((task) => !inFlight.has(idOf(task)))
+    .map((task): Task => (task.action === 'delete' && going.has(idOf(task)) ? { ...task, action: 'wait' } : task));
+  for (const task of tasks) {
+    if (task.action !== 'wait' || Date.now() - (going.get(idOf(task)) ?? Infinity) < deletion.timing.deletionPatience)
+      continue;
     const message = 'the cloud was expected to remove it long ago, and has not';
-    deletion.noteRefusal(id, { cause: 'needs-person', message, remedy: "Ask the cloud's support why it hangs" });
+    deletion.noteRefusal(idOf(task), {
+      cause: 'needs-person',
+      message,
+      remedy: "Ask the cloud's support why it hangs",
+    });
   }
   return tasks;
 }
 
-function isDue({ troubles }: Deletion, { verdict }: Task): boolean {
-  const trouble = troubles.get(verdict.resource.id);
+function isDue({ troubles }: Deletion, task: Task): boolean {
+  const trouble = troubles.get(idOf(task));
   return !trouble || (trouble.notBefore ?? Infinity) <= Date.now();
 }
 
-function isStuck({ troubles }: Deletion, { verdict }: Task): boolean {
-  return troubles.get(verdict.resource.id)?.remedy !== undefined;
+function isStuck({ troubles }: Deletion, task: Task): boolean {
+  return troubles.get(idOf(task))?.remedy !== undefined;
 }
 
 function start({ findings: { inventory, judgement }, batches }: Deletion, tasks: Task[]): void {
@@ -94,15 +124,11 @@ function start({ findings: { inventory, judgement }, batches }: Deletion, tasks:
   }
 }
 
-/** People remove blockers without telling decom. */
-function lookAgain(deletion: Deletion): void {
-  deletion.findings.doubt();
-  for (const trouble of deletion.troubles.values()) trouble.notBefore ??= 0;
-}
-
 /** Only a listing that began after the last change, and found nothing, proves the cluster gone. */
 export async function verify(deletion: Deletion): Promise<boolean> {
-  const { findings } = deletion;
+  const { findings, watch, request } = deletion;
+  if (request.platform) await watch.observe('Verify that no object is left');
   if (!findings.fresh) await surveyUntilAnswered(deletion, 'Verify that nothing is left');
-  return findings.fresh && tasksNotInFlight(deletion).length === 0 && !hasBlockers(deletion) && allHandlersFinished();
+  const left = [...tasksNotInFlight(deletion), ...deletion.halts(), ...(watch.situation()?.pending() ?? [])];
+  return findings.fresh && left.length === 0 && !hasBlockers(deletion) && allHandlersFinished();
 }

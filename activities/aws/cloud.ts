@@ -1,7 +1,7 @@
-import { messageOf } from '../../model/errors.js';
+import { namesCredentials } from '../../model/credentials.js';
 import type { Target } from '../../model/protocol.js';
 import { RefusalError } from '../../model/refusal.js';
-import { type CredentialsReference, parseCredentialsReference } from '../../model/request.js';
+import { credentialsFor } from '../access.js';
 import type { Cloud } from '../cloud.js';
 import { collect, secure } from './collect.js';
 import { connect } from './edges.js';
@@ -12,10 +12,30 @@ import { openSession } from './session.js';
 import { Survey } from './survey.js';
 import { clusterNames } from './tag-index.js';
 
-export async function openAws({ request, credentials, account }: Target): Promise<Cloud> {
-  const { region, accountId } = request.aws;
-  const reference = credentials ? checked(credentials) : request.aws;
-  const aws = await openSession(reference, region, [request.name], accountId ?? account);
+function agreed(field: string, requested?: string, reported?: string): string | undefined {
+  if (!requested || !reported || requested === reported) return requested ?? reported;
+  throw new RefusalError({
+    cause: 'bad-request',
+    message: `${field}: is ${requested}, but the platform says ${reported}`,
+  });
+}
+
+export async function openAws(target: Target): Promise<Cloud> {
+  const { request, cluster, inManagement } = target;
+  const region = agreed('aws.region', request.aws?.region, cluster?.site?.region);
+  if (!region)
+    throw new RefusalError({
+      cause: 'bad-request',
+      message: 'aws.region: is required, since the platform does not show it',
+    });
+  const source = credentialsFor(target);
+  const { management } = source;
+  const elsewhere = inManagement && namesCredentials(management);
+  const pin = elsewhere
+    ? (management?.accountId ?? cluster?.managementAccount)
+    : (agreed('aws.accountId', request.aws?.accountId, cluster?.site?.account) ?? target.account);
+  const tagNames = inManagement ? [] : (cluster?.tagNames ?? [request.name]);
+  const aws = await openSession(elsewhere ? source.forManagement : source, region, tagNames, pin);
   return {
     account: aws.account,
     region,
@@ -26,14 +46,4 @@ export async function openAws({ request, credentials, account }: Target): Promis
     clusterNames: () => clusterNames(aws),
     deniedActions: (kinds) => deniedActions(aws, kinds.map(kindNamed)),
   };
-}
-
-/** A signal can be sent from Temporal's UI with any payload at all. */
-function checked(reference: unknown): CredentialsReference {
-  try {
-    return parseCredentialsReference(reference);
-  } catch (error) {
-    const message = `the last credentialsUpdated signal is not understood: ${messageOf(error)}`;
-    throw new RefusalError({ cause: 'credentials', message, remedy: 'Name the profile or the role again' });
-  }
 }

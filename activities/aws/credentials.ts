@@ -2,7 +2,7 @@ import { STS } from '@aws-sdk/client-sts';
 import { fromIni, fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { messageOf } from '../../model/errors.js';
 import { passesWithTime, RefusalError } from '../../model/refusal.js';
-import type { CredentialsReference } from '../../model/request.js';
+import type { CredentialsSource } from '../access.js';
 import { makeClient } from './clients.js';
 import { toRefusalError } from './errors.js';
 
@@ -17,28 +17,48 @@ export interface Identity {
 
 const RENEW_BEFORE_MS = 120_000;
 
-function providerFor({ profile, roleArn }: CredentialsReference, region: string): Provider {
+/** Cluster API, Gardener and OpenShift each spell the keys their own way, and some keep a credentials file in the Secret. */
+function keysIn(secret: Record<string, string>): Keys {
+  const inFile = [...(secret.credentials ?? '').matchAll(/^\s*(\w+)\s*=\s*(\S+)/gm)].map(
+    ([, key = '', value = '']) => [key, value] as const,
+  );
+  const find = (wanted: string): string | undefined => {
+    const values = [...Object.entries(secret), ...inFile].filter(
+      ([key]) => key.replace(/^aws|_/gi, '').toLowerCase() === wanted,
+    );
+    if (values.length > 1) throw new Error(`the Secret holds more than one ${wanted}`);
+    return values[0]?.[1].trim();
+  };
+  const [accessKeyId, secretAccessKey, sessionToken] = ['accesskeyid', 'secretaccesskey', 'sessiontoken'].map(find);
+  if (!accessKeyId || !secretAccessKey) throw new Error('the Secret has no accessKeyID and secretAccessKey');
+  return { accessKeyId, secretAccessKey, sessionToken: sessionToken || undefined };
+}
+
+function providerFor({ profile, roleArn, readSecret }: CredentialsSource, region: string): Provider {
   const settings = { ignoreCache: true, clientConfig: { region } };
   // The chain would pass over a mistyped profile and go on to the machine's own role.
-  const masterCredentials = profile ? fromIni({ ...settings, profile }) : fromNodeProviderChain(settings);
+  const fromWorker = (): Provider => (profile ? fromIni({ ...settings, profile }) : fromNodeProviderChain(settings));
+  const masterCredentials: Provider = readSecret ? () => readSecret().then(keysIn) : fromWorker();
   if (!roleArn) return masterCredentials;
   const params = { RoleArn: roleArn, RoleSessionName: 'decom' };
   return fromTemporaryCredentials({ masterCredentials, params, clientConfig: { region } });
 }
 
-function describeSource({ profile, roleArn }: CredentialsReference): string {
-  const base = profile ? `the profile ${profile}` : "the worker's environment or AWS files";
+function describeSource({ profile, roleArn, secretRef }: CredentialsSource): string {
+  const onWorker = profile ? `the profile ${profile}` : "the worker's environment or AWS files";
+  const base = secretRef ? `the Secret ${secretRef.namespace}/${secretRef.name}` : onWorker;
   return roleArn ? `${base}, or the trust policy of ${roleArn}` : base;
 }
 
 function loadingProblem(error: unknown): RefusalError {
+  if (error instanceof RefusalError) return error;
   if (error instanceof Error && '$metadata' in error) return toRefusalError('sts:AssumeRole', error);
   // A failed credential_process is quoted with its arguments and its output, either of which may be secret.
   const detail = messageOf(error).startsWith('Command failed') ? 'credential_process failed' : messageOf(error);
   return new RefusalError({ cause: 'credentials', message: `no AWS credentials: ${detail.split('\n')[0]}` });
 }
 
-async function identify(reference: CredentialsReference, region: string, pin?: string): Promise<Identity> {
+async function identify(reference: CredentialsSource, region: string, pin?: string): Promise<Identity> {
   const remedy = `Fix the credentials in ${describeSource(reference)}`;
   try {
     const keys = await providerFor(reference, region)().catch((error: unknown) =>
@@ -62,7 +82,7 @@ async function identify(reference: CredentialsReference, region: string, pin?: s
 
 /** Credentials that are checked against the pin each time they are loaded, renewals included. */
 export async function pinnedCredentials(
-  reference: CredentialsReference,
+  reference: CredentialsSource,
   region: string,
   pin?: string,
 ): Promise<{ identity: Identity; credentials: () => Promise<Keys> }> {

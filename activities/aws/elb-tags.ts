@@ -1,5 +1,5 @@
 import { chunks, present } from '../../model/collections.js';
-import { unlessGone } from './errors.js';
+import { unlessGone } from '../../model/refusal.js';
 import type { Found, Query } from './kind.js';
 import { type Aws, fewAtOnce } from './session.js';
 import type { Tag } from './tags.js';

@@ -7,9 +7,9 @@ const CAUSES: [RefusalCause, RegExp][] = [
   ['permission', /^(UnauthorizedOperation|AccessDenied(Exception)?)$/],
   // One missing rule fails the whole revocation, so this says nothing of the others.
   ['held', /^InvalidPermission\.NotFound$/],
-  ['gone', /NotFound(Exception)?$|^Gateway\.NotAttached$/],
+  ['gone', /NotFound(Exception)?$|^(Gateway\.NotAttached|NoSuchHostedZone)$/],
   ['held', /^(DependencyViolation|ExistingVpcEndpointConnections|ScalingActivityInProgress\w*)$|InUse/],
-  ['held', /^(Incorrect\w*State|InvalidState\w*|ResourceContention\w*)$/],
+  ['held', /^(Incorrect\w*State|InvalidState\w*|ResourceContention\w*|InvalidChangeBatch)$/],
 ];
 
 /** Codes that mean something else from one action than from all others. */
@@ -62,18 +62,4 @@ export function throwIfUnsuccessful(
 ): void {
   const error = failures?.[0]?.Error;
   if (error) throw new RefusalError(classify(action, error.Code ?? 'Unknown', error.Message ?? ''));
-}
-
-export function isRefusal(error: unknown, ...causes: RefusalCause[]): error is RefusalError {
-  return error instanceof RefusalError && causes.includes(error.refusal.cause);
-}
-
-/** For a preparation, whose object being gone says nothing about the resource itself. */
-export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isRefusal(error, 'gone')) return undefined;
-    throw error;
-  }
 }

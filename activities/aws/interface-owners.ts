@@ -1,9 +1,10 @@
 import type { NetworkInterface } from '@aws-sdk/client-ec2';
+import type { DBInstance } from '@aws-sdk/client-rds';
 import { present } from '../../model/collections.js';
+import { isRefusal } from '../../model/refusal.js';
 import type { Resource } from '../../model/resource.js';
 import { shellWord } from '../../model/text.js';
 import { gather, makeClient } from './clients.js';
-import { isRefusal } from './errors.js';
 import { loadBalancerCalled } from './kind.js';
 import type { Aws } from './session.js';
 
@@ -67,25 +68,31 @@ export function ownerOf(
   return { role: 'workload', manager: { name: `${RequesterId} ("${Description}")`, removal: 'through that service' } };
 }
 
-/** RDS leaves its name off its interfaces, so it is matched by subnet and groups. */
-export async function databaseBehind(aws: Aws, eni: Resource): Promise<Manager> {
+/** RDS leaves its name off its interfaces, so it is matched by subnet and groups. It may fail over to any of its subnets. */
+export async function databaseBehind(aws: Aws, eni: Resource): Promise<Pick<Resource, 'manager' | 'needs'>> {
   const { RDS, paginateDescribeDBInstances } = await import('@aws-sdk/client-rds');
   const rds = makeClient(RDS, 'rds', aws.settings);
   try {
-    const databases = await gather(paginateDescribeDBInstances({ client: rds }, {}), (page) => page.DBInstances);
+    const all = await gather(paginateDescribeDBInstances({ client: rds }, {}), (page) => page.DBInstances);
     const holds = (id: string | undefined): boolean => eni.holds.includes(id ?? '');
-    const names = present(
-      databases
-        .filter(({ DBSubnetGroup }) => DBSubnetGroup?.Subnets?.some(({ SubnetIdentifier }) => holds(SubnetIdentifier)))
-        .filter(({ VpcSecurityGroups = [] }) => VpcSecurityGroups.every((group) => holds(group.VpcSecurityGroupId)))
-        .map(({ DBInstanceIdentifier }) => DBInstanceIdentifier),
+    const subnetsOf = ({ DBSubnetGroup }: DBInstance): string[] =>
+      present((DBSubnetGroup?.Subnets ?? []).map(({ SubnetIdentifier }) => SubnetIdentifier));
+    const nearby = all.filter((database) => subnetsOf(database).some(holds));
+    const alike = nearby.filter(({ VpcSecurityGroups = [] }) =>
+      VpcSecurityGroups.every((group) => holds(group.VpcSecurityGroupId)),
     );
-    const [only, ...others] = names;
-    if (!only) return SOME_DATABASE;
-    if (others.length > 0) return { ...SOME_DATABASE, name: `one of the RDS databases ${names.join(', ')}` };
-    return manager('RDS database', 'rds delete-db-instance --db-instance-identifier')(only);
+    const databases = alike.length > 0 ? alike : nearby;
+    const [first, ...others] = present(databases.map(({ DBInstanceIdentifier }) => DBInstanceIdentifier));
+    const needs = databases.flatMap(subnetsOf);
+    if (!first) return { needs, manager: SOME_DATABASE };
+    if (others.length > 0)
+      return {
+        needs,
+        manager: { ...SOME_DATABASE, name: `one of the RDS databases ${[first, ...others].join(', ')}` },
+      };
+    return { needs, manager: manager('RDS database', 'rds delete-db-instance --db-instance-identifier')(first) };
   } catch (error) {
     if (!isRefusal(error, 'permission', 'needs-person')) throw error;
-    return { ...SOME_DATABASE, name: `an RDS database, unnamed because ${error.message}` };
+    return { needs: [], manager: { ...SOME_DATABASE, name: `an RDS database, unnamed because ${error.message}` } };
   }
 }

@@ -79,6 +79,8 @@ export function ec2Id(prefix: string): RegExp {
 
 /** Aliases, for edges whose far end a listing does not name. */
 export const internetGatewayOf = (vpc: Reference): string => `internet-gateway-of:${vpc}`;
+export const attachmentOf = (vpc: Reference, transitGateway: Reference): string =>
+  `attachment-of:${vpc}:${transitGateway}`;
 export const mainRoutesOf = (vpc: Reference): string => `main-routes-of:${vpc}`;
 export const loadBalancerCalled = (name: Reference): string => `load-balancer:${name}`;
 export const launchTemplateCalled = (name: Reference): string => `launch-template:${name}`;

@@ -1,7 +1,7 @@
 import { chunks, unique } from '../../model/collections.js';
 import type { Kind, Listed, Query } from './kind.js';
 import type { Aws } from './session.js';
-import { marksOf, tagValue } from './tags.js';
+import { handlesOf, marksOf, tagValue } from './tags.js';
 
 const VALUES_PER_FILTER = 200;
 
@@ -10,7 +10,9 @@ export async function list(aws: Aws, kind: Kind, query: Query): Promise<Listed[]
   return found.flatMap(({ id, ...rest }) => {
     const name = rest.name ?? tagValue(rest.tags, 'Name');
     const marks = marksOf(rest.tags ?? [], aws.tagNames);
-    return id ? [{ role: kind.role, ...rest, id, name, marks, kind: kind.name }] : [];
+    const ours = marks.owned ? handlesOf(rest.tags ?? [], aws.tagNames, rest.name) : [];
+    const handles = [...(rest.handles ?? []), ...ours];
+    return id ? [{ role: kind.role, ...rest, id, name, marks, handles, kind: kind.name }] : [];
   });
 }
 

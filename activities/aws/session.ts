@@ -3,7 +3,7 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { CredentialsReference } from '../../model/request.js';
+import type { CredentialsSource } from '../access.js';
 import { type ClientSettings, makeClient } from './clients.js';
 import { pinnedCredentials } from './credentials.js';
 
@@ -26,7 +26,7 @@ export function fewAtOnce(): LimitFunction {
 }
 
 export async function openSession(
-  reference: CredentialsReference,
+  reference: CredentialsSource,
   region: string,
   tagNames: string[],
   pin?: string,

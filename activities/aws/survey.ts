@@ -1,38 +1,44 @@
 import { present, unique } from '../../model/collections.js';
+import { isRefusal, unlessGone } from '../../model/refusal.js';
 import { type Relevant, relevantTo } from '../../model/relevance.js';
 import type { Gap, Inventory, Resource, Search } from '../../model/resource.js';
 import { connect, referencesOf } from './edges.js';
-import { isRefusal, unlessGone } from './errors.js';
 import { EVERYTHING, type Kind, type Listed } from './kind.js';
 import { KINDS, kindNamed } from './kinds/index.js';
 import { list, listByIds, listMatching } from './listing.js';
 import { type Aws, fewAtOnce } from './session.js';
-import { idsTaggedForCluster } from './tag-index.js';
+import { type Tagged, taggedForCluster } from './tag-index.js';
 
 const LABELS = Object.fromEntries(
   KINDS.map(({ name, singular, plural, activity }) => [name, { singular, plural, activity }]),
 );
+
+/** Kinds that are listed whole, parts of other resources, and requests that cost nothing and lapse. */
+const ACCOUNTED_FOR = /^(lt|eigw|vpce-svc|sgr|fleet|sfr|sir|eipassoc|rtbassoc)-/;
 
 /** Starts from the tags, and follows networks and edges until it meets nothing new. */
 export class Survey {
   private readonly listed = new Map<string, Listed>();
   private readonly gaps = new Map<string, Gap>();
   private readonly networks = new Set<string>();
+  private readonly kinds: Kind[];
   private readonly askedFor = new Set<string>();
 
   constructor(
     private readonly aws: Aws,
     private readonly search: Search,
-  ) {}
+  ) {
+    this.kinds = KINDS.filter(({ name }) => search.onlyKinds?.includes(name) ?? true);
+  }
 
   async run(): Promise<Inventory> {
-    const wholeRegion = KINDS.filter(({ filters }) => !filters);
+    const wholeRegion = this.kinds.filter(({ filters }) => !filters);
     const [tagged = []] = await Promise.all([
-      this.noteGap('ec2:DescribeTags', EVERYTHING, idsTaggedForCluster(this.aws)),
+      this.search.onlyKinds ? [] : this.noteGap('ec2:DescribeTags', EVERYTHING, taggedForCluster(this.aws)),
       ...wholeRegion.map((kind) => this.take(kind, list(this.aws, kind, {}))),
       this.listNetworks(this.search.networks),
     ]);
-    const seeds = [...tagged, ...this.search.ids];
+    const seeds = [...tagged.map(({ id }) => id), ...this.search.ids, ...this.search.sightings];
     // Networks come first, since they bring most of the other ids with them.
     await this.listIds(seeds.filter((id) => kindNamed('vpc').filters?.idPattern.test(id)));
 
@@ -44,8 +50,29 @@ export class Survey {
       if (await this.listIds([...seeds, ...named])) continue;
       if (await this.listNaming(resources.filter(({ id }) => suspects.has(id)))) continue;
       const inspected = await fewAtOnce().map(resources, (resource) => this.inspect(resource, suspects));
-      return { resources: inspected, gaps: [...this.gaps.values()], kinds: LABELS };
+      return { resources: [...inspected, ...this.unsupported(tagged)], gaps: [...this.gaps.values()], kinds: LABELS };
     }
+  }
+
+  /** Snapshots, transit gateways and the like are at least named. */
+  private unsupported(tagged: Tagged[]): Resource[] {
+    const { account, region } = this.aws;
+    return tagged
+      .filter(
+        ({ id, marks }) =>
+          marks.owned && !ACCOUNTED_FOR.test(id) && !KINDS.some(({ filters }) => filters?.idPattern.test(id)),
+      )
+      .map(({ id, type, marks }) => ({
+        id,
+        kind: type,
+        account,
+        region,
+        marks,
+        role: 'accessory',
+        holds: [],
+        needs: [],
+        unsupported: true,
+      }));
   }
 
   private relevant(): Relevant {
@@ -60,7 +87,7 @@ export class Survey {
     const fresh = unique(candidates).filter((id) => !this.networks.has(id));
     for (const id of fresh) this.networks.add(id);
     await Promise.all(
-      KINDS.map((kind) => this.take(kind, listMatching(this.aws, kind, kind.filters?.network ?? [], fresh))),
+      this.kinds.map((kind) => this.take(kind, listMatching(this.aws, kind, kind.filters?.network ?? [], fresh))),
     );
     return fresh.length > 0;
   }
@@ -84,7 +111,7 @@ export class Survey {
     idsFor: (kind: Kind) => string[],
     listThem: (kind: Kind, ids: string[]) => Promise<Listed[]>,
   ): Promise<boolean> {
-    const listings = KINDS.flatMap((kind) => {
+    const listings = this.kinds.flatMap((kind) => {
       const ids = idsFor(kind).filter((id) => !this.askedFor.has(`${kind.name} ${id}`));
       for (const id of ids) this.askedFor.add(`${kind.name} ${id}`);
       return ids.length > 0 ? [this.take(kind, listThem(kind, ids))] : [];

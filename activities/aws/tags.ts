@@ -1,3 +1,5 @@
+import { present } from '../../model/collections.js';
+import { nameHandle, objectHandle, tagHandle } from '../../model/handles.js';
 import type { Marks } from '../../model/resource.js';
 
 export interface Tag {
@@ -51,6 +53,25 @@ export function marksOf(tags: readonly Tag[], tagNames: readonly string[]): Mark
     otherOwner: others.find(({ owns, cluster }) => owns && !onlyShares(cluster))?.tag,
     otherUser: others.find(({ owns }) => !owns)?.tag,
   };
+}
+
+/** Tags that name the Kubernetes object for which a controller made the resource. */
+const OBJECT_TAGS: Record<string, string> = {
+  'kubernetes.io/service-name': 'Service',
+  'service.k8s.aws/stack': 'Service',
+  'ingress.k8s.aws/stack': 'Ingress',
+  'gateway.k8s.aws/stack': 'Gateway',
+  'gateway.k8s.aws.alb/stack': 'Gateway',
+  'gateway.k8s.aws.nlb/stack': 'Gateway',
+};
+
+export function handlesOf(tags: readonly Tag[], tagNames: readonly string[], name?: string): string[] {
+  const handles = tags.map(({ Key = '', Value = '' }) => {
+    const kind = Object.hasOwn(OBJECT_TAGS, Key) && OBJECT_TAGS[Key];
+    if (kind) return objectHandle(kind, Value);
+    return marksOf([{ Key, Value }], tagNames).owned && tagHandle(Key);
+  });
+  return present([...handles, name && nameHandle(name)]);
 }
 
 export function tagValue(tags: readonly Tag[] | undefined, key: string): string | undefined {

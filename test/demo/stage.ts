@@ -42,7 +42,10 @@ export async function openStage(pace: number) {
       say(
         `The demo's own listing of account ${account.id}: ${leaked.length} leaked, ${harmed.length} of ${others} other resources changed.`,
       );
-      if (leaked.length + harmed.length > 0) throw new Error(`Leaked: ${leaked}. Changed: ${harmed}.`);
+      if (leaked.length + harmed.length > 0)
+        throw new Error(
+          [...leaked.map((id) => `still there: ${id}`), ...harmed.map((id) => `changed: ${id}`)].join('\n'),
+        );
     },
   };
 }

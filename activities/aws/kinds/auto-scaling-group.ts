@@ -43,6 +43,22 @@ export const autoScalingGroup: Kind = {
     return (await gather(pages, (page) => page.AutoScalingGroups)).map(toFound);
   },
 
+  // With no instance running, nothing else shows which security groups it would launch into.
+  async inspect({ ec2 }, { holds, needs }) {
+    const versions = await Promise.all(
+      holds.map((LaunchTemplateId) =>
+        ec2.describeLaunchTemplateVersions({ LaunchTemplateId, Versions: ['$Latest', '$Default'] }),
+      ),
+    );
+    const groups = versions
+      .flatMap(({ LaunchTemplateVersions = [] }) => LaunchTemplateVersions)
+      .flatMap(({ LaunchTemplateData: { SecurityGroupIds = [], NetworkInterfaces = [] } = {} }) => [
+        ...SecurityGroupIds,
+        ...NetworkInterfaces.flatMap(({ Groups = [] }) => Groups),
+      ]);
+    return { needs: [...needs, ...groups] };
+  },
+
   async remove({ autoScaling }, { name: AutoScalingGroupName }, { liftProtection }) {
     if (liftProtection) {
       await autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, DeletionProtection: 'none' });

@@ -1,4 +1,5 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
+import { hostHandle } from '../../../model/handles.js';
 import { gather } from '../clients.js';
 import { tagsByName, withTags } from '../elb-tags.js';
 import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
@@ -15,8 +16,10 @@ export const classicLoadBalancer: Kind = {
   async list(aws, query) {
     const pages = paginateDescribeLoadBalancers({ client: aws.elb }, { PageSize: 400 });
     const balancers = await gather(pages, (page) => page.LoadBalancerDescriptions);
-    const found = balancers.map(({ LoadBalancerName, VPCId, Subnets = [], SecurityGroups = [] }) => ({
+    const found = balancers.map(({ LoadBalancerName, DNSName = '', VPCId, Subnets = [], SecurityGroups = [] }) => ({
       id: LoadBalancerName,
+      name: LoadBalancerName,
+      handles: [hostHandle(DNSName)],
       network: VPCId,
       aliases: [loadBalancerCalled(LoadBalancerName)],
       holds: [...Subnets, ...SecurityGroups],

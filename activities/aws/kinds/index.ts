@@ -3,6 +3,7 @@ import { address } from './address.js';
 import { autoScalingGroup } from './auto-scaling-group.js';
 import { classicLoadBalancer } from './classic-load-balancer.js';
 import { dhcpOptions } from './dhcp-options.js';
+import { dnsRecord } from './dns-record.js';
 import { egressOnlyGateway } from './egress-only-gateway.js';
 import { endpoint } from './endpoint.js';
 import { endpointService } from './endpoint-service.js';
@@ -30,6 +31,7 @@ export const KINDS: readonly Kind[] = [
   autoScalingGroup,
   classicLoadBalancer,
   dhcpOptions,
+  dnsRecord,
   egressOnlyGateway,
   endpoint,
   endpointService,

@@ -1,7 +1,6 @@
 import { type Instance, paginateDescribeInstances } from '@aws-sdk/client-ec2';
-import { RefusalError } from '../../../model/refusal.js';
+import { isRefusal, RefusalError } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
-import { isRefusal } from '../errors.js';
 import { ec2Id, type Found, GOING, type Kind, THE_NETWORK } from '../kind.js';
 
 function toFound(instance: Instance): Found {

@@ -1,6 +1,6 @@
 import { paginateDescribeInternetGateways } from '@aws-sdk/client-ec2';
+import { unlessGone } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
-import { unlessGone } from '../errors.js';
 import { ec2Id, GONE, internetGatewayOf, type Kind } from '../kind.js';
 
 export const internetGateway: Kind = {

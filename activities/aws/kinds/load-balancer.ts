@@ -1,4 +1,5 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { balancerHandle, hostHandle } from '../../../model/handles.js';
 import { gather } from '../clients.js';
 import { tagsByArn, withTags } from '../elb-tags.js';
 import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
@@ -19,9 +20,17 @@ export const loadBalancer: Kind = {
     const pages = paginateDescribeLoadBalancers({ client: aws.elbv2 }, { PageSize: 400 });
     const balancers = await gather(pages, (page) => page.LoadBalancers);
     const found = balancers.map(
-      ({ LoadBalancerArn, LoadBalancerName, VpcId, AvailabilityZones = [], SecurityGroups = [] }) => ({
+      ({
+        LoadBalancerArn,
+        LoadBalancerName = '',
+        DNSName = '',
+        VpcId,
+        AvailabilityZones = [],
+        SecurityGroups = [],
+      }) => ({
         id: LoadBalancerArn,
         name: LoadBalancerName,
+        handles: [hostHandle(DNSName), balancerHandle(LoadBalancerName)],
         network: VpcId,
         aliases: [loadBalancerCalled(LoadBalancerArn?.split('/').slice(-2).join('/'))],
         holds: [

@@ -1,4 +1,5 @@
 import { type NetworkInterface, paginateDescribeNetworkInterfaces } from '@aws-sdk/client-ec2';
+import { managedByHandle } from '../../../model/handles.js';
 import { gather } from '../clients.js';
 import { databaseBehind, ownerOf, SOME_DATABASE } from '../interface-owners.js';
 import { ec2Id, type Found, GONE, internetGatewayOf, type Kind, THE_NETWORK } from '../kind.js';
@@ -21,6 +22,8 @@ function toFound(eni: NetworkInterface, account: string): Found {
       associations.some((association) => association?.PublicIp) ? internetGatewayOf(VpcId) : undefined,
     ],
     heldBy: [instance],
+    dedicated: true,
+    handles: owner.manager && eni.Description ? [managedByHandle(eni.Description)] : [],
     madeBy: tagValue(eni.TagSet, 'node.k8s.amazonaws.com/instance_id'),
     attached: eni.Status !== 'available' || eni.RequesterManaged,
     ...owner,
@@ -45,7 +48,7 @@ export const networkInterface: Kind = {
   },
 
   async inspect(aws, eni) {
-    return eni.manager === SOME_DATABASE ? { manager: await databaseBehind(aws, eni) } : {};
+    return eni.manager === SOME_DATABASE ? databaseBehind(aws, eni) : {};
   },
 
   // Never detached by force: its instance goes first, so an attachment that remains is someone else's.

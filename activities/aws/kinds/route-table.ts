@@ -1,13 +1,19 @@
 import { paginateDescribeRouteTables, type Route, type RouteTableAssociation } from '@aws-sdk/client-ec2';
 import { present } from '../../../model/collections.js';
+import { unlessGone } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
-import { unlessGone } from '../errors.js';
-import { ec2Id, GONE, type Kind, mainRoutesOf, THE_NETWORK } from '../kind.js';
+import { attachmentOf, ec2Id, GONE, type Kind, mainRoutesOf, THE_NETWORK } from '../kind.js';
 import { listByIds } from '../listing.js';
 import { subnet } from './subnet.js';
 
-function targetsOf(route: Route): (string | undefined)[] {
-  const gateways = [route.GatewayId, route.NatGatewayId, route.EgressOnlyInternetGatewayId];
+function targetsOf(route: Route, vpc?: string): (string | undefined)[] {
+  const gateways = [
+    route.GatewayId,
+    route.NatGatewayId,
+    route.EgressOnlyInternetGatewayId,
+    route.VpcPeeringConnectionId,
+    attachmentOf(vpc, route.TransitGatewayId),
+  ];
   // A default route through an instance is a NAT. Any other route to one serves the cluster's pods, and goes with them.
   return route.DestinationCidrBlock === '0.0.0.0/0'
     ? [...gateways, route.InstanceId, route.NetworkInterfaceId]
@@ -37,7 +43,7 @@ export const routeTable: Kind<RouteTableAssociation[]> = {
         aliases: builtIn ? [mainRoutesOf(VpcId)] : [],
         holds: builtIn ? [] : [VpcId],
         heldBy: Associations.map(({ SubnetId }) => SubnetId),
-        needs: [VpcId, ...Routes.flatMap(targetsOf)],
+        needs: [VpcId, ...Routes.flatMap((route) => targetsOf(route, VpcId))],
         servesNetwork: true,
         detail: Associations,
       };

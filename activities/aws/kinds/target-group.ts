@@ -1,4 +1,5 @@
 import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { present } from '../../../model/collections.js';
 import { gather } from '../clients.js';
 import { tagsByArn, withTags } from '../elb-tags.js';
 import { GONE, type Kind } from '../kind.js';
@@ -22,8 +23,15 @@ export const targetGroup: Kind = {
       // AWS would let the VPC go first, but with it would go the evidence for a group that has no tag.
       holds: [VpcId],
       heldBy: LoadBalancerArns,
+      dedicated: true,
     }));
     return withTags(found, query, tagsByArn(aws));
+  },
+
+  async inspect({ elbv2 }, { id, marks }) {
+    if (marks.owned) return {};
+    const { TargetHealthDescriptions = [] } = await elbv2.describeTargetHealth({ TargetGroupArn: id });
+    return { neededBy: present(TargetHealthDescriptions.map(({ Target }) => Target?.Id)) };
   },
 
   async remove({ elbv2 }, { id }) {

@@ -1,6 +1,6 @@
 import { paginateDescribeTransitGatewayVpcAttachments } from '@aws-sdk/client-ec2';
 import { gather } from '../clients.js';
-import { ec2Id, GOING, type Kind, THE_NETWORK } from '../kind.js';
+import { attachmentOf, ec2Id, GOING, type Kind, THE_NETWORK } from '../kind.js';
 
 export const transitAttachment: Kind = {
   name: 'transit-attachment',
@@ -21,6 +21,7 @@ export const transitAttachment: Kind = {
         id: TransitGatewayAttachmentId,
         tags: Tags,
         name: `to ${TransitGatewayId}`,
+        aliases: [attachmentOf(VpcId, TransitGatewayId)],
         network: VpcId,
         holds: [...SubnetIds, VpcId],
         servesNetwork: true,

@@ -1,4 +1,4 @@
-import { unlessGone } from '../errors.js';
+import { unlessGone } from '../../../model/refusal.js';
 import { ec2Id, GOING, type Kind, THE_NETWORK } from '../kind.js';
 
 export const vpnGateway: Kind<string> = {

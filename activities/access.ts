@@ -1,0 +1,41 @@
+import { namesCredentials, supersede } from '../model/credentials.js';
+import { messageOf } from '../model/errors.js';
+import type { Target } from '../model/protocol.js';
+import { RefusalError } from '../model/refusal.js';
+import { type CredentialsReference, parseCredentialsReference } from '../model/request.js';
+
+/** `readSecret` gives the values of the Secret that the reference names, as they are at that moment. */
+export type CredentialsSource = CredentialsReference & { readSecret?(): Promise<Record<string, string>> };
+
+/** A signal can be sent from Temporal's UI with any payload at all. */
+function checked(reference: unknown): CredentialsReference {
+  try {
+    return parseCredentialsReference(reference);
+  } catch (error) {
+    const message = `the last credentialsUpdated signal is not understood: ${messageOf(error)}`;
+    throw new RefusalError({ cause: 'credentials', message, remedy: 'Name the profile, the role or the Secret again' });
+  }
+}
+
+function readable(reference: CredentialsReference, target: Target): CredentialsSource {
+  const { secretRef } = reference;
+  if (!secretRef) return reference;
+  const readSecret = async (): Promise<Record<string, string>> => {
+    const { managementOf } = await import('./kubernetes/kubeconfig.js');
+    const secret = await managementOf(target).secret(secretRef);
+    if (secret) return secret;
+    throw new RefusalError({
+      cause: 'credentials',
+      message: `there is no Secret ${secretRef.namespace}/${secretRef.name}`,
+    });
+  };
+  return { ...reference, readSecret };
+}
+
+/** The last signal's credentials, else the request's, else the platform's own. */
+export function credentialsFor(target: Target): CredentialsSource & { forManagement: CredentialsSource } {
+  const { request, credentials, cluster } = target;
+  const named = supersede(request.aws, credentials && checked(credentials));
+  const reference = namesCredentials(named) ? named : { ...named, secretRef: cluster?.site?.secretRef };
+  return { ...readable(reference, target), forManagement: readable(reference.management ?? {}, target) };
+}

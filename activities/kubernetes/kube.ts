@@ -1,0 +1,211 @@
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
+import type { KubeConfig } from '@kubernetes/client-node';
+import type { SecretReference } from '../../model/cluster.js';
+import { messageOf } from '../../model/errors.js';
+import { RefusalError, unlessGone } from '../../model/refusal.js';
+import { refusalFrom } from './errors.js';
+
+/** The version is left to discovery, so that any that is served will do. */
+export interface GroupKind {
+  group: string;
+  kind: string;
+}
+
+export interface Address extends GroupKind {
+  namespace?: string;
+  name: string;
+}
+
+export interface KubeObject<Spec = unknown, Status = unknown> {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name: string;
+    namespace?: string;
+    uid: string;
+    resourceVersion: string;
+    deletionTimestamp?: string;
+    finalizers?: string[];
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+    ownerReferences?: { kind: string; name: string; uid: string }[];
+  };
+  spec?: Spec;
+  status?: Status;
+}
+
+interface Route {
+  apiVersion: string;
+  plural: string;
+}
+
+const TIME_LIMIT_MS = 15_000;
+const CONNECT_LIMIT_MS = 5000;
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+export function addressOf({ apiVersion, kind, metadata: { namespace, name } }: KubeObject): Address {
+  return { group: groupOf(apiVersion), kind, namespace, name };
+}
+
+/** One API server. It asks only for the groups that it needs, so a dead APIService of another group costs nothing. */
+export class Kube {
+  private readonly discovered = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly config: KubeConfig,
+    /** How messages name it. */
+    readonly label: string,
+  ) {}
+
+  get context(): string {
+    return this.config.getCurrentContext();
+  }
+
+  get url(): string {
+    return this.config.getCurrentCluster()?.server ?? '';
+  }
+
+  async get<T extends KubeObject>(address: Address): Promise<T | undefined> {
+    const path = await this.pathOf(address);
+    return path === undefined ? undefined : unlessGone(this.send<T>('GET', path));
+  }
+
+  /** Empty for a kind that is not installed. */
+  async list<T extends KubeObject>(kind: GroupKind, namespace?: string, labelSelector = ''): Promise<T[]> {
+    const [path, route] = [await this.pathOf({ ...kind, namespace }), await this.route(kind)];
+    const items: T[] = [];
+    for (let next = ''; path && route; ) {
+      const query = new URLSearchParams({ limit: '500', labelSelector, continue: next });
+      const page = await this.send<{ items: T[]; metadata: { continue?: string } }>('GET', `${path}?${query}`);
+      items.push(...page.items.map((item) => ({ ...item, apiVersion: route.apiVersion, kind: kind.kind })));
+      next = page.metadata.continue ?? '';
+      if (!next) break;
+    }
+    return items;
+  }
+
+  async secret(reference: SecretReference): Promise<Record<string, string> | undefined> {
+    const secret = await this.get<KubeObject & { data?: Record<string, string> }>({
+      group: '',
+      kind: 'Secret',
+      ...reference,
+    });
+    return (
+      secret &&
+      Object.fromEntries(
+        Object.entries(secret.data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]),
+      )
+    );
+  }
+
+  /** An array is a JSON patch, anything else a merge patch. */
+  async patch<T extends KubeObject>(address: Address, patch: object): Promise<T> {
+    const type = Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json';
+    return this.send<T>('PATCH', await this.requiredPath(address), patch, type);
+  }
+
+  /** The uid keeps a namesake that has taken its place from being deleted. */
+  async delete(address: Address, uid: string, dryRun = false): Promise<void> {
+    await this.send('DELETE', await this.requiredPath(address), {
+      preconditions: { uid },
+      dryRun: dryRun ? ['All'] : undefined,
+    });
+  }
+
+  /** The permission's name, if it is missing. */
+  async lacks(verb: string, kind: GroupKind, namespace?: string, name?: string): Promise<string | undefined> {
+    const resource = (await this.route(kind))?.plural;
+    if (!resource) return undefined;
+    const spec = { resourceAttributes: { verb, group: kind.group, resource, namespace, name } };
+    const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
+    const review = await this.send<{ status: { allowed: boolean } }>('POST', path, { spec });
+    return review.status.allowed ? undefined : `${verb} ${resource}${kind.group && `.${kind.group}`}`;
+  }
+
+  async groups(): Promise<{ name: string; versions: { groupVersion: string }[] }[]> {
+    return (await this.discover<{ groups: Awaited<ReturnType<Kube['groups']>> }>('/apis')).groups;
+  }
+
+  async send<T>(method: string, path: string, body?: object, type = 'application/json'): Promise<T> {
+    const { code, answer } = await this.exchange(method, path, body && JSON.stringify(body), type).catch(
+      (error: unknown) => {
+        const message = `${this.label} cannot be reached: ${messageOf(error).split('\n')[0]}`;
+        throw new RefusalError({ cause: 'unavailable', message, remedy: `Restore the route to ${this.label}` });
+      },
+    );
+    if (code >= 300) throw refusalFrom(this.label, code, answer);
+    return answer as T;
+  }
+
+  private async exchange(
+    method: string,
+    path: string,
+    body: string | undefined,
+    type: string,
+  ): Promise<{ code: number; answer: object }> {
+    const headers = {
+      accept: 'application/json',
+      'content-type': type,
+      'content-length': Buffer.byteLength(body ?? ''),
+    };
+    const options: https.RequestOptions = { method, headers, signal: AbortSignal.timeout(TIME_LIMIT_MS) };
+    await this.config.applyToHTTPSOptions(options);
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const request = (this.url.startsWith('http:') ? http : https).request(
+        this.url.replace(/\/$/, '') + path,
+        options,
+        resolve,
+      );
+      // A cluster that is gone often drops packets rather than refusing them.
+      request.on('socket', (socket) =>
+        setTimeout(() => socket.connecting && request.destroy(new Error('timed out')), CONNECT_LIMIT_MS).unref(),
+      );
+      request.on('error', reject).end(body);
+    });
+    const [code, received] = [response.statusCode ?? 500, await text(response)];
+    const isJson = response.headers['content-type']?.includes('json');
+    return { code, answer: isJson || code < 300 ? JSON.parse(received) : {} };
+  }
+
+  private discover<T>(path: string): Promise<T> {
+    if (!this.discovered.has(path)) this.discovered.set(path, this.send('GET', path));
+    return this.discovered.get(path) as Promise<T>;
+  }
+
+  private async route({ group, kind }: GroupKind): Promise<Route | undefined> {
+    const versions = group
+      ? ((await this.groups()).find(({ name }) => name === group)?.versions ?? [])
+      : [{ groupVersion: 'v1' }];
+    for (const { groupVersion: apiVersion } of versions) {
+      const { resources } = await this.discover<{ resources: { name: string; kind: string }[] }>(
+        `${group ? '/apis' : '/api'}/${apiVersion}`,
+      );
+      const plural = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'))?.name;
+      if (plural) return { apiVersion, plural };
+    }
+    return undefined;
+  }
+
+  private async pathOf({ namespace, name, ...kind }: Partial<Address> & GroupKind): Promise<string | undefined> {
+    const route = await this.route(kind);
+    const segments = [
+      ...(namespace ? ['namespaces', namespace] : []),
+      route?.plural ?? '',
+      ...(name === undefined ? [] : [name]),
+    ];
+    return (
+      route && `${kind.group ? '/apis' : '/api'}/${route.apiVersion}/${segments.map(encodeURIComponent).join('/')}`
+    );
+  }
+
+  private async requiredPath(address: Address): Promise<string> {
+    const path = await this.pathOf(address);
+    if (path) return path;
+    throw new RefusalError({ cause: 'gone', message: `${this.label} no longer serves ${address.kind}` });
+  }
+}

@@ -1,0 +1,49 @@
+import type { Move, ObjectReference } from '../../model/cluster.js';
+import { isRefusal, RefusalError, unlessGone } from '../../model/refusal.js';
+import { addressOf, type Kube } from './kube.js';
+import { addressIn } from './objects.js';
+import { POD, podsHolding, type Volume } from './storage.js';
+
+const CONFLICT_TRIES = 5;
+
+/** Removes one finalizer and no other, whoever else is writing to the object. */
+async function release(kube: Kube, ref: ObjectReference, finalizer: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    const object = await kube.get(addressIn(ref));
+    const index = object?.metadata.finalizers?.indexOf(finalizer) ?? -1;
+    if (object?.metadata.uid !== ref.uid || index < 0) return;
+    const path = `/metadata/finalizers/${index}`;
+    try {
+      await kube.patch(addressIn(ref), [
+        { op: 'test', path: '/metadata/uid', value: ref.uid },
+        { op: 'test', path, value: finalizer },
+        { op: 'remove', path },
+      ]);
+      return;
+    } catch (error) {
+      if (!isRefusal(error, 'held') || tries === CONFLICT_TRIES) throw error;
+    }
+  }
+}
+
+async function retain(kube: Kube, ref: ObjectReference): Promise<void> {
+  const patch = { metadata: { uid: ref.uid }, spec: { persistentVolumeReclaimPolicy: 'Retain' } };
+  const stored = await kube.patch<Volume>(addressIn(ref), patch);
+  if (stored.spec?.persistentVolumeReclaimPolicy === 'Retain') return;
+  throw new RefusalError({ cause: 'needs-person', message: 'something set it back from Retain' });
+}
+
+async function remove(kube: Kube, { object: { ref, role } }: Move): Promise<void> {
+  // The claim goes first: a pod that is recreated cannot start on a claim that is being deleted.
+  await kube.delete(addressIn(ref), ref.uid);
+  if (role !== 'claim') return;
+  for (const pod of podsHolding(await kube.list(POD, ref.namespace), ref.name)) {
+    await unlessGone(kube.delete(addressOf(pod), pod.metadata.uid));
+  }
+}
+
+export async function makeMove(kube: Kube, move: Move): Promise<void> {
+  const { ref } = move.object;
+  if (move.action === 'release') await unlessGone(release(kube, ref, move.finalizer));
+  else await unlessGone(move.action === 'retain' ? retain(kube, ref) : remove(kube, move));
+}

@@ -1,0 +1,41 @@
+import { type ClusterObject, type Finalizer, NOTHING, type ObjectReference } from '../../model/cluster.js';
+import { present } from '../../model/collections.js';
+import { type Address, groupOf, type KubeObject } from './kube.js';
+
+export interface Conditions {
+  conditions?: { type: string; status: string; message?: string }[];
+}
+
+export function idOf({ kind, metadata: { namespace, name } }: KubeObject): string {
+  return present([kind, namespace, name]).join('/');
+}
+
+export function addressIn({ apiVersion, kind, namespace, name }: ObjectReference): Address {
+  return { group: groupOf(apiVersion), kind, namespace, name };
+}
+
+type Traits = Pick<ClusterObject, 'role'> & Partial<Omit<ClusterObject, 'finalizers'>>;
+
+/** `known` says what decom knows of a finalizer's job. */
+export function toClusterObject(
+  server: ObjectReference['server'],
+  object: KubeObject,
+  traits: Traits,
+  known: (finalizer: string) => Omit<Finalizer, 'name'> | false | undefined = () => undefined,
+): ClusterObject {
+  const { apiVersion, kind, metadata } = object;
+  const { namespace, name, uid, deletionTimestamp, finalizers = [] } = metadata;
+  const failing = (object.status as Conditions | undefined)?.conditions?.find(
+    ({ status, message }) => status === 'False' && message,
+  );
+  return {
+    id: idOf(object),
+    ref: { server, apiVersion, kind, namespace, name, uid },
+    deletedAt: deletionTimestamp,
+    finalizers: finalizers.map((finalizer) => ({ name: finalizer, ...known(finalizer) })),
+    owners: metadata.ownerReferences?.map((owner) => owner.uid),
+    tends: NOTHING,
+    complaint: failing?.message?.slice(0, 300),
+    ...traits,
+  };
+}

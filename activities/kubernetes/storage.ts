@@ -1,0 +1,75 @@
+import type { ClusterFacts, ClusterObject } from '../../model/cluster.js';
+import { present } from '../../model/collections.js';
+import type { ReclaimPolicy } from '../../model/disks.js';
+import type { Kube, KubeObject } from './kube.js';
+import { idOf, toClusterObject } from './objects.js';
+
+export type Volume = KubeObject<{
+  persistentVolumeReclaimPolicy?: string;
+  claimRef?: { uid?: string };
+  csi?: { driver: string; volumeHandle: string };
+  awsElasticBlockStore?: { volumeID: string };
+}>;
+type Pod = KubeObject<{
+  volumes?: { name: string; ephemeral?: object; persistentVolumeClaim?: { claimName: string } }[];
+}>;
+
+export const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
+export const VOLUME = { group: '', kind: 'PersistentVolume' };
+export const POD = { group: '', kind: 'Pod' };
+
+function diskOf({ spec }: Volume): string | undefined {
+  if (spec?.csi?.driver.match(/^ebs\.csi\.(aws|eks\.amazonaws)\.com$/)) return spec.csi.volumeHandle;
+  return spec?.awsElasticBlockStore?.volumeID.split('/').at(-1);
+}
+
+function reclaimOf({ spec }: Volume): ReclaimPolicy {
+  return spec?.persistentVolumeReclaimPolicy === 'Delete' ? 'Delete' : 'Retain';
+}
+
+type Storage = { objects: ClusterObject[] } & Pick<ClusterFacts, 'created' | 'referenced' | 'reclaim' | 'witnesses'>;
+
+export async function readStorage(workload: Kube): Promise<Storage> {
+  // Claims first: one that is bound in between must not seem to have no volume.
+  const claims = await workload.list(CLAIM);
+  const volumes = await workload.list<Volume>(VOLUME);
+  const storage: Storage = { objects: [], created: {}, referenced: {}, reclaim: {}, witnesses: [] };
+  for (const volume of volumes) {
+    const disk = diskOf(volume);
+    const reclaim = reclaimOf(volume);
+    storage.objects.push(
+      toClusterObject('workload', volume, { role: 'volume', reclaim, tends: { keys: present([disk]) } }),
+    );
+    if (!disk) continue;
+    storage.witnesses.push(disk);
+    // Two volumes can name one disk.
+    if (storage.reclaim[disk] !== 'Retain') storage.reclaim[disk] = reclaim;
+    // A volume that was written by hand only refers to a disk that was there before.
+    if (volume.metadata.annotations?.['pv.kubernetes.io/provisioned-by'])
+      storage.created[disk] = { why: `provisioned for ${idOf(volume)}` };
+    else storage.referenced[disk] = idOf(volume);
+  }
+  for (const claim of claims) {
+    const volume = volumes.find(({ spec }) => spec?.claimRef?.uid === claim.metadata.uid);
+    const tends = { keys: present([volume && diskOf(volume)]) };
+    const traits = { role: 'claim', volume: volume && idOf(volume), tends } as const;
+    storage.objects.push(
+      toClusterObject(
+        'workload',
+        claim,
+        traits,
+        (finalizer) => finalizer === 'kubernetes.io/pvc-protection' && { guards: tends },
+      ),
+    );
+  }
+  return storage;
+}
+
+export function podsHolding(pods: KubeObject[], claim: string): KubeObject[] {
+  return (pods as Pod[]).filter(({ spec, metadata }) =>
+    spec?.volumes?.some(
+      (volume) =>
+        (volume.ephemeral ? `${metadata.name}-${volume.name}` : volume.persistentVolumeClaim?.claimName) === claim,
+    ),
+  );
+}

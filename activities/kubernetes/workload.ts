@@ -1,0 +1,41 @@
+import type { ClusterFacts, ClusterObject, Halt } from '../../model/cluster.js';
+import { present } from '../../model/collections.js';
+import { abridge } from '../../model/text.js';
+import { readExposures } from './exposures.js';
+import type { Kube } from './kube.js';
+import { idOf } from './objects.js';
+import { readStorage } from './storage.js';
+
+const GUESTS = [
+  { group: 'cluster.x-k8s.io', kind: 'Cluster' },
+  { group: 'hypershift.openshift.io', kind: 'HostedCluster' },
+  { group: 'core.gardener.cloud', kind: 'Shoot' },
+  { group: 'extensions.gardener.cloud', kind: 'Cluster' },
+];
+
+export type Workload = { objects: ClusterObject[]; halts: Halt[] } & Pick<
+  ClusterFacts,
+  'created' | 'referenced' | 'reclaim' | 'witnesses'
+>;
+
+/** What any cluster holds that has a counterpart in the cloud. */
+export async function readWorkload(workload: Kube): Promise<Workload> {
+  const [exposures, storage, ...guestLists] = await Promise.all([
+    readExposures(workload),
+    readStorage(workload),
+    ...GUESTS.map((kind) => workload.list(kind)),
+  ]);
+  const guests = guestLists.flat().map(idOf);
+  const hosting = guests[0] && {
+    id: guests[0],
+    reason: `this cluster hosts or manages other clusters: ${abridge(guests)}`,
+    remedy: 'Delete them first, or move them to another management cluster',
+  };
+  return {
+    ...storage,
+    objects: [...exposures.objects, ...storage.objects],
+    referenced: { ...exposures.referenced, ...storage.referenced },
+    witnesses: [...exposures.witnesses, ...storage.witnesses],
+    halts: present([hosting]),
+  };
+}

@@ -1,0 +1,120 @@
+import type { ClusterFacts, Halt } from '../../../model/cluster.js';
+import { present } from '../../../model/collections.js';
+import { RefusalError } from '../../../model/refusal.js';
+import { groupOf, type KubeObject } from '../../kubernetes/kube.js';
+import { idOf, toClusterObject } from '../../kubernetes/objects.js';
+import {
+  inKubeSystem,
+  kubeconfigIn,
+  listIfAllowed,
+  NAMESAKES_UNCHECKED,
+  type Platform,
+  type Setting,
+} from '../platform.js';
+import { awsProvider } from './aws.js';
+import { CLUSTER_LABEL, type Provider, withOwnership } from './provider.js';
+
+/** v1beta1 names the version, and v1beta2 only the group. */
+interface Reference {
+  apiVersion?: string;
+  apiGroup?: string;
+  kind: string;
+  name: string;
+}
+type Cluster = KubeObject<{ paused?: boolean; infrastructureRef?: Reference; controlPlaneRef?: Reference }>;
+
+const PROVIDERS = [awsProvider];
+const CLUSTER = { group: 'cluster.x-k8s.io', kind: 'Cluster' };
+export const MACHINE = { group: 'cluster.x-k8s.io', kind: 'Machine' };
+const PAUSED = 'cluster.x-k8s.io/paused';
+
+interface Found {
+  cluster?: Cluster;
+  provider: Provider;
+  infrastructure?: KubeObject;
+  machines: KubeObject[];
+}
+
+async function find({ management, name, namespace }: Setting): Promise<Found | undefined> {
+  const cluster = await management.get<Cluster>({ ...CLUSTER, namespace, name });
+  const references = present([cluster?.spec?.controlPlaneRef, cluster?.spec?.infrastructureRef]);
+  const selector = `${CLUSTER_LABEL}=${name}`;
+  for (const provider of PROVIDERS) {
+    const reference = references.find(({ kind }) => provider.infrastructureKinds.some((known) => known.kind === kind));
+    if (cluster && !reference) continue;
+    // With the Cluster gone, only the label leads to what it left behind.
+    const infrastructure = reference
+      ? await management.get({
+          group: reference.apiGroup ?? groupOf(reference.apiVersion ?? ''),
+          kind: reference.kind,
+          namespace,
+          name: reference.name,
+        })
+      : (
+          await Promise.all(provider.infrastructureKinds.map((kind) => management.list(kind, namespace, selector)))
+        ).flat()[0];
+    const machines = await management.list(provider.machineKind, namespace, selector);
+    if (cluster || infrastructure || machines.length > 0) return { cluster, provider, infrastructure, machines };
+  }
+  if (!cluster) return undefined;
+  const kinds = references.map(({ kind }) => kind).join(' and ') || 'no infrastructure';
+  throw new RefusalError({
+    cause: 'bad-request',
+    message: `platform.kind: ${idOf(cluster)} uses ${kinds}, which decom does not know`,
+  });
+}
+
+/** The tags carry the bare name, so two namespaces can each have a cluster that answers to them. */
+async function namesakesOf(
+  setting: Setting,
+  { provider, infrastructure }: Found,
+): Promise<ClusterFacts['namesakes'] | undefined> {
+  const own = infrastructure && provider.locate(infrastructure, setting.name);
+  const lists = await Promise.all(provider.infrastructureKinds.map((kind) => listIfAllowed(setting.management, kind)));
+  if (lists.includes(undefined)) return undefined;
+  return present(lists.flat()).flatMap((other) => {
+    const { uid, labels, name } = other.metadata;
+    const { tagName, region, networks } = provider.locate(other, labels?.[CLUSTER_LABEL] ?? name);
+    const alike = tagName === (own?.tagName ?? setting.name) && region === (own?.region ?? region);
+    return alike && uid !== infrastructure?.metadata.uid ? [{ id: idOf(other), networks }] : [];
+  });
+}
+
+function pauseOf(object: Cluster): Halt | false {
+  const { metadata, spec } = object;
+  const reason = `${idOf(object)} is paused, as a cluster is while it is moved to another management cluster`;
+  const remedy = `If it is meant to go, unset spec.paused and the annotation ${PAUSED}`;
+  return (spec?.paused === true || PAUSED in (metadata.annotations ?? {})) && { id: idOf(object), reason, remedy };
+}
+
+export const capi: Platform = {
+  clusterKind: CLUSTER,
+
+  async read(setting) {
+    const found = await find(setting);
+    if (!found) return undefined;
+    const { cluster, provider, infrastructure, machines } = found;
+    const owners = await setting.management.list(MACHINE, setting.namespace, `${CLUSTER_LABEL}=${setting.name}`);
+    const { facts, objects } = await provider.read(setting, infrastructure, withOwnership(machines, owners));
+    const namesakes = await namesakesOf(setting, found);
+    return {
+      facts: { ...facts, uid: cluster?.metadata.uid, namesakes },
+      objects: [
+        ...present([cluster && toClusterObject('management', cluster, { role: 'cluster' })]),
+        ...owners.map((machine) => toClusterObject('management', machine, { role: 'child' })),
+        ...objects,
+      ],
+      halts: present(present([cluster, infrastructure as Cluster | undefined]).map(pauseOf)),
+      warnings: namesakes ? [] : [NAMESAKES_UNCHECKED],
+    };
+  },
+
+  workload: ({ management, name, namespace }) =>
+    kubeconfigIn(management, { namespace, name: `${name}-kubeconfig` }, 'value'),
+  controllers: (_setting, workload) => inKubeSystem(workload),
+
+  async prepareDeletion(setting, spare) {
+    const found = spare ? await find(setting) : undefined;
+    if (found?.infrastructure) await found.provider.spare?.(setting, found.infrastructure);
+  },
+};

@@ -1,0 +1,91 @@
+import type { ClusterObject } from '../../model/cluster.js';
+import { indexBy, present, unique } from '../../model/collections.js';
+import type { Blocker, Entry } from '../../model/document.js';
+import { isRefusal } from '../../model/refusal.js';
+import type { Situation } from '../../model/situation.js';
+import type { GroupKind } from '../kubernetes/kube.js';
+import { addressIn, idOf } from '../kubernetes/objects.js';
+import { POD, podsHolding } from '../kubernetes/storage.js';
+import type { PlatformSession } from './session.js';
+
+/** For `plan`: what else would be deleted or patched, and which permissions that would lack. */
+export async function forecast(
+  session: PlatformSession,
+  situation: Situation,
+): Promise<{ entries: Entry[]; blockers: Blocker[] }> {
+  const doomed = situation.pending();
+  const retained = situation.moves().filter(({ action }) => action === 'retain');
+  const claims = doomed.filter(({ role }) => role === 'claim');
+  const needs = [
+    ...doomed.filter(({ role, deletedAt }) => role !== 'cluster' && !deletedAt).map((object) => need('delete', object)),
+    ...doomed
+      .filter(({ finalizers }) => finalizers.some(({ guards }) => guards))
+      .flatMap((object) => [need('get', object), need('patch', object)]),
+    ...retained.map(({ object }) => need('patch', object)),
+    ...claims.flatMap((claim) => [need('list', claim, POD), need('delete', claim, POD)]),
+  ];
+  const blockers = await missingPermissions(session, needs);
+  const unlessForbidden = (entries: Promise<Entry[]>, what: string): Promise<Entry[]> =>
+    entries.catch((error: unknown) => {
+      if (!isRefusal(error, 'permission')) throw error;
+      blockers.push({ id: `rbac: ${what}`, reason: error.message, holds: [], remedy: error.refusal.remedy ?? '' });
+      return [];
+    });
+  const wakes = doomed.some(({ role }) => role === 'exposure')
+    ? await unlessForbidden(wakeEntries(session), 'wake the controllers')
+    : [];
+  return { entries: [...wakes, ...(await unlessForbidden(podEntries(session, claims), 'find the pods'))], blockers };
+}
+
+interface Need {
+  verb: string;
+  kind: GroupKind;
+  object: ClusterObject;
+}
+
+function need(verb: string, object: ClusterObject, kind: GroupKind = addressIn(object.ref)): Need {
+  return { verb, kind: { group: kind.group, kind: kind.kind }, object };
+}
+
+async function missingPermissions(session: PlatformSession, needs: Need[]): Promise<Blocker[]> {
+  const alike = indexBy(needs, ({ verb, kind, object: { ref } }) => [
+    JSON.stringify([verb, kind, ref.server, ref.namespace]),
+  ]);
+  const missing: { permission: string; server: string; holds: string[] }[] = [];
+  for (const [first, ...rest] of alike.values()) {
+    if (!first) continue;
+    const kube = await session.serverOf(first.object);
+    const permission = await kube.lacks(first.verb, first.kind, first.object.ref.namespace);
+    if (permission)
+      missing.push({ permission, server: kube.label, holds: [first, ...rest].map(({ object }) => object.id) });
+  }
+  return [...indexBy(missing, ({ permission, server }) => [`"${permission}" on ${server}`])].map(([what, cases]) => ({
+    id: `rbac: ${cases[0]?.permission}`,
+    reason: `the permission ${what} is missing`,
+    holds: unique(cases.flatMap(({ holds }) => holds)),
+    remedy: `Allow ${what} in RBAC`,
+  }));
+}
+
+async function wakeEntries(session: PlatformSession): Promise<Entry[]> {
+  return (await session.remedies()).map(({ id, kind, what }) => ({
+    id,
+    kind: `kubernetes/${kind}`,
+    fate: 'keep',
+    why: `patched: ${what}`,
+  }));
+}
+
+async function podEntries(session: PlatformSession, claims: ClusterObject[]): Promise<Entry[]> {
+  const entries = new Map<string, Entry>();
+  for (const [namespace, inNamespace] of indexBy(claims, ({ ref }) => [ref.namespace])) {
+    const [first] = present(inNamespace);
+    const pods = first ? await (await session.serverOf(first)).list(POD, namespace) : [];
+    for (const claim of inNamespace) {
+      for (const pod of podsHolding(pods, claim.ref.name)) {
+        entries.set(idOf(pod), { id: idOf(pod), kind: 'kubernetes/Pod', fate: 'delete', why: `holds ${claim.id}` });
+      }
+    }
+  }
+  return [...entries.values()];
+}

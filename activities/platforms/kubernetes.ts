@@ -1,0 +1,28 @@
+import { present } from '../../model/collections.js';
+import { isRefusal } from '../../model/refusal.js';
+import type { KubeObject } from '../kubernetes/kube.js';
+import { inKubeSystem, instanceIn, type Platform } from './platform.js';
+
+/** A plain context. No object stands for the cluster, so there is only the drain. */
+export const kubernetes: Platform = {
+  async read({ management, name, target }) {
+    const facts = { tagNames: [name], hearsay: true };
+    try {
+      const [system, nodes] = await Promise.all([
+        management.get({ group: '', kind: 'Namespace', name: 'kube-system' }),
+        management.list<KubeObject<{ providerID?: string }>>({ group: '', kind: 'Node' }),
+      ]);
+      const instances = present(nodes.map(({ spec }) => instanceIn(spec?.providerID)));
+      const site = instances[0] && { provider: instances[0].provider, region: instances[0].region };
+      const witnesses = instances.map(({ id }) => id);
+      return { facts: { ...facts, uid: system?.metadata.uid, site, witnesses }, objects: [], halts: [], warnings: [] };
+    } catch (error) {
+      // The sweep takes this API server with it. At the start, one that is gone leaves only the request to say where to look.
+      const locatable = target.cluster || target.request.aws?.region;
+      if (!isRefusal(error, 'unavailable') || !locatable) throw error;
+      return { facts, objects: [], halts: [], warnings: [] };
+    }
+  },
+  workload: async ({ management }) => management,
+  controllers: (_setting, workload) => inKubeSystem(workload),
+};

@@ -1,0 +1,84 @@
+import type { ClusterFacts, ClusterObject, Halt, SecretReference } from '../../model/cluster.js';
+import { nearest } from '../../model/nearest.js';
+import type { Target } from '../../model/protocol.js';
+import { isRefusal, RefusalError } from '../../model/refusal.js';
+import type { Whereabouts } from '../kubernetes/controllers.js';
+import type { GroupKind, Kube, KubeObject } from '../kubernetes/kube.js';
+import { openUntrusted } from '../kubernetes/kubeconfig.js';
+
+export interface Setting {
+  target: Target;
+  management: Kube;
+  /** Of the platform's cluster object. */
+  name: string;
+  namespace: string;
+}
+
+export interface Reading {
+  facts: Pick<ClusterFacts, 'tagNames'> & Partial<Omit<ClusterFacts, 'context' | 'server'>>;
+  objects: ClusterObject[];
+  halts: Halt[];
+  warnings: string[];
+}
+
+/** All that is particular to one way of running clusters. */
+export interface Platform {
+  /** The kind of its cluster object, if it has one. */
+  clusterKind?: GroupKind;
+  /** Nothing, if it has no trace of the cluster. */
+  read(setting: Setting): Promise<Reading | undefined>;
+  /** The cluster's own API server. Refuses if there is no way to it. */
+  workload(setting: Setting): Promise<Kube>;
+  /** Where its cloud controllers run. `workload` is absent if that cannot be reached. */
+  controllers(setting: Setting, workload?: Kube): Whereabouts[];
+  /** Runs before the cluster object is deleted. With `spare`, the platform must not clean up after the cloud controller. */
+  prepareDeletion?(setting: Setting, spare: boolean): Promise<void>;
+}
+
+export function inKubeSystem(workload?: Kube): Whereabouts[] {
+  const names = /cloud-controller-manager$|^aws-load-balancer-controller$/;
+  return workload ? [{ kube: workload, namespace: 'kube-system', names }] : [];
+}
+
+/** Read at each use, since the token in it may be short-lived. */
+export async function kubeconfigIn(kube: Kube, secret: SecretReference, key: string): Promise<Kube> {
+  const origin = `the Secret ${secret.namespace}/${secret.name}`;
+  const kubeconfig = (await kube.secret(secret))?.[key];
+  if (!kubeconfig) throw new RefusalError({ cause: 'gone', message: `${origin} is gone, or has no ${key}` });
+  return openUntrusted(kubeconfig, origin);
+}
+
+/** For a search beyond the cluster's own namespace, which a narrow role does not allow. */
+export async function listIfAllowed<T extends KubeObject>(kube: Kube, kind: GroupKind): Promise<T[] | undefined> {
+  try {
+    return await kube.list<T>(kind);
+  } catch (error) {
+    if (isRefusal(error, 'permission')) return undefined;
+    throw error;
+  }
+}
+
+export const NAMESAKES_UNCHECKED =
+  'Namesakes in other namespaces were not looked for: listing across namespaces is not allowed.';
+
+export async function notFoundMessage({ management, name, namespace }: Setting, kind: GroupKind): Promise<string> {
+  const others = (await listIfAllowed(management, kind)) ?? [];
+  const names = nearest(
+    name,
+    others.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`),
+  );
+  const offer = names.length > 0 ? ` The nearest names: ${names.join(', ')}.` : '';
+  return `There is no ${kind.kind} ${namespace}/${name} in ${management.label}.${offer} For the remains of a cluster whose objects are gone, leave out the platform.`;
+}
+
+export function accountInArn(arn: string | undefined): string | undefined {
+  return /^arn:[^:]*:[^:]*:[^:]*:(\d{12}):/.exec(arn ?? '')?.[1];
+}
+
+/** Reads a node's or a machine's `providerID`. */
+export function instanceIn(
+  providerId: string | undefined,
+): { provider: string; id: string; region?: string } | undefined {
+  const [, zone = '', id] = /^aws:\/\/\/?([^/]*)\/(i-[0-9a-f]+)$/.exec(providerId ?? '') ?? [];
+  return id ? { provider: 'aws', id, region: /^[a-z]+(-[a-z]+)+-\d/.exec(zone)?.[0] } : undefined;
+}

@@ -1,0 +1,161 @@
+import pLimit from 'p-limit';
+import type { ClusterFacts, ClusterObject, Halt, Move, Observation } from '../../model/cluster.js';
+import { messageOf } from '../../model/errors.js';
+import type { Target } from '../../model/protocol.js';
+import { isRefusal, type Refusal, RefusalError, unlessGone } from '../../model/refusal.js';
+import type { PlatformKind } from '../../model/request.js';
+import { putBackToSleep, type Remedy, remediesFor } from '../kubernetes/controllers.js';
+import type { Kube } from '../kubernetes/kube.js';
+import { managementOf } from '../kubernetes/kubeconfig.js';
+import { makeMove } from '../kubernetes/moves.js';
+import { addressIn } from '../kubernetes/objects.js';
+import { despiteDeadWebhooks, restoreWebhooks } from '../kubernetes/webhooks.js';
+import { readWorkload, type Workload } from '../kubernetes/workload.js';
+import { capi } from './capi/index.js';
+import { hypershift } from './hypershift.js';
+import { kubernetes } from './kubernetes.js';
+import { notFoundMessage, type Platform, type Setting } from './platform.js';
+
+const PLATFORMS: Record<PlatformKind, Platform> = { kubernetes, capi, hypershift };
+
+const NO_FACTS = { witnesses: [], managementWitnesses: [], created: {}, referenced: {}, reclaim: {}, destroys: [] };
+
+/** What the saga does to a cluster's objects, on any platform. One activity has one of these. */
+export class PlatformSession {
+  private readonly platform: Platform;
+  private readonly setting: Setting;
+  private workload?: Promise<Kube>;
+
+  constructor(target: Target) {
+    const { name, platform } = target.request;
+    this.platform = PLATFORMS[platform?.kind ?? 'kubernetes'];
+    this.setting = { target, management: managementOf(target), name, namespace: platform?.namespace ?? 'default' };
+  }
+
+  async observe(): Promise<Observation> {
+    const { management, target } = this.setting;
+    const reading = await this.platform.read(this.setting);
+    if (!reading) {
+      const kind = this.platform.clusterKind;
+      const notFound = kind && !target.cluster ? await notFoundMessage(this.setting, kind) : undefined;
+      return { objects: [], halts: [], warnings: [], notFound };
+    }
+    const [uid, known] = [reading.facts.uid, target.cluster?.uid];
+    if (uid && known && uid !== known) {
+      const message = `The cluster's uid has changed from ${known} to ${uid}: another cluster has taken its name. Nothing of that one was touched.`;
+      throw new RefusalError({ cause: 'bad-request', message });
+    }
+    const inside = await this.inWorkload(readWorkload);
+    const own: ClusterFacts = {
+      ...NO_FACTS,
+      ...reading.facts,
+      namesakes: reading.facts.namesakes ?? [],
+      context: management.context,
+      server: management.url,
+    };
+    if (typeof inside === 'string') return { ...reading, facts: own, workloadGone: inside };
+    return {
+      ...reading,
+      facts: merged(own, inside),
+      objects: [...reading.objects, ...inside.objects],
+      halts: [...reading.halts, ...inside.halts],
+    };
+  }
+
+  /** A dry run. A platform that will not delete the cluster may be keeping it on purpose. */
+  async refusalToDelete({ id, ref, deletedAt }: ClusterObject): Promise<Halt | undefined> {
+    try {
+      if (!deletedAt) await unlessGone(this.setting.management.delete(addressIn(ref), ref.uid, true));
+      return undefined;
+    } catch (error) {
+      if (!isRefusal(error, 'permission', 'needs-person')) throw error;
+      const { message, remedy = 'If it is meant to go, lift what protects it' } = error.refusal;
+      return { id, reason: `${id} cannot be deleted: ${message}`, remedy };
+    }
+  }
+
+  async remedies(): Promise<Remedy[]> {
+    const workload = await this.reachableWorkload();
+    return (await Promise.all(this.platform.controllers(this.setting, workload).map(remediesFor))).flat();
+  }
+
+  async wake(): Promise<string[]> {
+    const remedies = await this.remedies();
+    for (const { apply } of remedies) await apply();
+    return remedies.map(({ id, what }) => `${id} ${what}`);
+  }
+
+  /** One refusal or none for each move. */
+  move(moves: Move[], stop: AbortSignal): Promise<(Refusal | null)[]> {
+    return pLimit(4).map(moves, async (move) => {
+      if (stop.aborted) return null;
+      try {
+        const kube = await this.serverOf(move.object);
+        const write = (): Promise<void> => makeMove(kube, move);
+        await (move.object.ref.server === 'workload' ? despiteDeadWebhooks(kube, write) : write());
+        return null;
+      } catch (error) {
+        if (error instanceof RefusalError) return error.refusal;
+        throw error;
+      }
+    });
+  }
+
+  async deleteCluster({ ref, deletedAt }: ClusterObject, spare: boolean): Promise<void> {
+    await unlessGone(this.platform.prepareDeletion?.(this.setting, spare) ?? Promise.resolve());
+    if (!deletedAt) await unlessGone(this.setting.management.delete(addressIn(ref), ref.uid));
+  }
+
+  /** `backToSleep` makes sense only for a cluster that lives on. */
+  async undo(backToSleep: boolean): Promise<void> {
+    const workload = await this.reachableWorkload();
+    // A role that may not list webhooks cannot have suspended one.
+    if (workload)
+      await restoreWebhooks(workload).catch(
+        (error: unknown) => isRefusal(error, 'permission') || Promise.reject(error),
+      );
+    if (backToSleep) await Promise.all(this.platform.controllers(this.setting, workload).map(putBackToSleep));
+  }
+
+  serverOf({ ref }: ClusterObject): Promise<Kube> {
+    if (ref.server !== 'workload') return Promise.resolve(this.setting.management);
+    return this.openWorkload();
+  }
+
+  private openWorkload(): Promise<Kube> {
+    this.workload ??= this.platform.workload(this.setting);
+    return this.workload;
+  }
+
+  private async reachableWorkload(): Promise<Kube | undefined> {
+    const workload = await this.inWorkload(async (kube) => (await kube.groups()) && kube);
+    return typeof workload === 'string' ? undefined : workload;
+  }
+
+  /** Gives the reason instead, if the cluster's own API server is gone. A missing permission is not that. */
+  private async inWorkload<T>(work: (workload: Kube) => Promise<T>): Promise<T | string> {
+    const workload = await this.openWorkload().catch((error: unknown) =>
+      isRefusal(error, 'gone', 'credentials') ? error.message : Promise.reject(error),
+    );
+    if (typeof workload === 'string') return workload;
+    try {
+      return await work(workload);
+    } catch (error) {
+      // Nobody renews the token in the Secret of a cluster that hangs in deletion.
+      const expired = isRefusal(error, 'credentials') && workload !== this.setting.management;
+      if (expired || isRefusal(error, 'unavailable')) return messageOf(error);
+      throw error;
+    }
+  }
+}
+
+function merged(own: ClusterFacts, { created, referenced, reclaim, witnesses }: Workload): ClusterFacts {
+  // Where the platform names witnesses of its own, or has none, a disk that is gone must not cast doubt on the account.
+  return {
+    ...own,
+    created: { ...created, ...own.created },
+    referenced,
+    reclaim,
+    witnesses: own.hearsay ? [...own.witnesses, ...witnesses] : own.witnesses,
+  };
+}

@@ -1,0 +1,252 @@
+import type { ClusterObject, ClusterRecord, Finalizer, Move, Observation, Selector } from './cluster.js';
+import { indexBy, present, unique } from './collections.js';
+import type { Entry } from './document.js';
+import { keysOf } from './evidence.js';
+import type { Judgement } from './judgement.js';
+import type { Ledger } from './ledger.js';
+import type { VolumePolicy } from './request.js';
+import type { Gap, Resource } from './resource.js';
+import { abridge } from './text.js';
+
+export interface Circumstances {
+  observation: Observation;
+  ledger: Ledger;
+  judgement: Judgement;
+  gaps: Gap[];
+  volumes: VolumePolicy;
+  graceMs: number;
+  now: number;
+}
+
+const NO_RECORD = { created: {}, destroys: [], drained: {}, expired: [] };
+
+export function isDrained({ role }: ClusterObject): boolean {
+  return role === 'exposure' || role === 'claim';
+}
+
+/** The Kubernetes objects, set against the judgement on the cloud. */
+export class Situation {
+  readonly objects: ClusterObject[];
+  readonly top?: ClusterObject;
+  private readonly cluster: Pick<ClusterRecord, keyof typeof NO_RECORD> & Partial<ClusterRecord>;
+  private readonly byKey: Map<string, Resource[]>;
+  private readonly byId: Map<string, ClusterObject>;
+  private readonly expired: Set<string>;
+
+  constructor(private readonly facts: Circumstances) {
+    const { observation, judgement, ledger } = facts;
+    this.cluster = ledger.cluster ?? NO_RECORD;
+    this.objects = observation.objects;
+    this.top = this.objects.find(({ role }) => role === 'cluster');
+    this.byId = new Map(this.objects.map((object) => [object.id, object]));
+    this.expired = new Set(this.cluster.expired);
+    // A namesake's resources carry the same tags and names, but not the same ids.
+    this.byKey = indexBy(judgement.graph.resources, (resource) =>
+      resource.network && ledger.namesakes.includes(resource.network) && !resource.referencedBy
+        ? [resource.id]
+        : keysOf(resource),
+    );
+  }
+
+  get underWay(): boolean {
+    return Boolean(this.cluster.asked || this.top?.deletedAt);
+  }
+
+  select({ keys, onlyKinds, exceptKinds }: Selector): Resource[] {
+    return unique(keys.flatMap((key) => this.byKey.get(key) ?? [])).filter(
+      ({ kind }) => (onlyKinds?.includes(kind) ?? true) && !exceptKinds?.includes(kind),
+    );
+  }
+
+  /** What the deletion does with an object. Volumes are left to their controller, and recreated objects to the cluster. */
+  entryOf(object: ClusterObject): Entry {
+    const { id, role, ref } = object;
+    const entry = (fate: Entry['fate'], why: string): Entry => ({ id, kind: `kubernetes/${ref.kind}`, fate, why });
+    if (role === 'cluster') return entry('delete', `the cluster's own object, uid ${ref.uid}`);
+    if (role === 'child')
+      return entry('delete', object.abandoned ? 'an orphan of the cluster' : 'a part of the cluster');
+    if (role === 'volume') return entry('keep', 'patched to Retain, so that the drain spares its data');
+    if (this.wasRecreated(object))
+      return entry('keep', 'a controller recreated it, so it is left to go with the cluster');
+    const spared = this.spared(object);
+    if (spared.length === 0 || object.deletedAt) return entry('delete', 'drained');
+    const kept = spared.every((resource) => this.fateOf(resource) === 'keep');
+    return entry(
+      kept ? 'keep' : 'blocked',
+      `not drained, since ${abridge(spared.map((resource) => resource.id))} ${kept ? 'is kept' : 'is blocked'}`,
+    );
+  }
+
+  entries(): Entry[] {
+    const isShown = (object: ClusterObject): boolean => object.role !== 'volume' || this.needsRetaining(object);
+    return this.objects.filter(isShown).map((object) => this.entryOf(object));
+  }
+
+  /** What has to go before the deletion is done. */
+  pending(): ClusterObject[] {
+    return this.objects.filter((object) => this.entryOf(object).fate !== 'keep');
+  }
+
+  /** A cluster's object waits for its children, and a Machine for its provider's machine. Only the last in line is a cause. */
+  isLeaf(object: ClusterObject): boolean {
+    const children = this.objects.filter(({ role, deletedAt }) => role === 'child' && deletedAt);
+    if (object.role === 'cluster') return children.length === 0;
+    return !children.some(({ owners }) => owners?.includes(object.ref.uid));
+  }
+
+  /** Whether a load balancer or a disk has to be spared by a platform that would clean up after the cluster's controllers. */
+  sparesSomething(): boolean {
+    return [...this.facts.judgement.verdicts.values()].some(
+      ({ fate, snapshot, resource }) =>
+        resource.marks.owned &&
+        (resource.role === 'disk' ? snapshot || fate !== 'delete' : resource.role === 'workload' && fate !== 'delete'),
+    );
+  }
+
+  /** Volumes whose controller is expected to delete their disks. */
+  reclaiming(): ClusterObject[] {
+    const claimed = new Set(this.objects.filter(({ deletedAt }) => !deletedAt).map(({ volume }) => volume));
+    return this.objects.filter(
+      (object) =>
+        object.role === 'volume' &&
+        object.reclaim === 'Delete' &&
+        !claimed.has(object.id) &&
+        this.select(object.tends).length > 0,
+    );
+  }
+
+  /** From the object's own deletionTimestamp, or, until it has one, from its cluster's. */
+  graceEnds(object: ClusterObject): number {
+    const {
+      cluster,
+      facts: { graceMs },
+    } = this;
+    if (object.abandoned || this.expired.has(object.id)) return 0;
+    const since = object.deletedAt ?? this.top?.deletedAt;
+    const own = since === undefined ? Infinity : Date.parse(since);
+    // However the cluster's clock is set, and whatever is recreated, the drain has an end.
+    const latest =
+      object.role === 'cluster' || object.role === 'child' ? Infinity : (cluster.drainStartedAt ?? Infinity);
+    const orphaned = object.role === 'child' && !this.top && since === undefined;
+    return orphaned ? 0 : Math.min(own, latest) + graceMs;
+  }
+
+  isInGrace(object: ClusterObject): boolean {
+    return this.graceEnds(object) > this.facts.now;
+  }
+
+  /** What the sweep leaves to the controllers for now. */
+  tended(): Set<string> {
+    const pending = this.pending();
+    const idsOf = (objects: ClusterObject[]): string[] =>
+      objects.flatMap(({ tends }) => this.select(tends)).map(({ id }) => id);
+    return new Set(idsOf(pending.filter((object) => this.isInGrace(object))));
+  }
+
+  /** What the drain's controllers have failed to delete in time. */
+  overdue(): Set<string> {
+    const late = this.pending().filter(
+      (object) => object.role === 'exposure' && object.deletedAt && !this.isInGrace(object),
+    );
+    return new Set(late.flatMap(({ tends }) => this.select(tends)).map(({ id }) => id));
+  }
+
+  /** `gone` is what to count as gone besides what the judgement no longer shows. */
+  moves(gone: ReadonlySet<string> = new Set()): Move[] {
+    const retains = this.objects.filter((object) => this.needsRetaining(object));
+    const pending = this.pending();
+    const releases = pending.flatMap((object) =>
+      object.deletedAt && !this.isInGrace(object)
+        ? object.finalizers
+            .filter((finalizer) => this.stillGuarded(finalizer, gone)?.length === 0)
+            .map(({ name }): Move => ({ action: 'release', object, finalizer: name }))
+        : [],
+    );
+    const unsafe = new Set(retains.map(({ id }) => id));
+    return [
+      ...retains.map((object): Move => ({ action: 'retain', object })),
+      ...pending
+        .filter((object) => this.isDueForDeletion(object) && !unsafe.has(object.volume ?? ''))
+        .map((object): Move => ({ action: 'delete', object })),
+      ...releases.filter(({ object }) => !unsafe.has(object.volume ?? '')),
+    ];
+  }
+
+  /** What stands between a finalizer and its release. Nothing at all for one that decom may not release. */
+  stillGuarded({ guards }: Finalizer, gone: ReadonlySet<string> = new Set()): string[] | undefined {
+    if (!guards) return undefined;
+    const {
+      cluster,
+      facts: { gaps },
+    } = this;
+    const unseen = gaps
+      .filter(({ hides }) => !hides || hides.some((id) => guards.keys.includes(id)))
+      .map(({ id }) => id);
+    const unproven = guards.keys.filter((key) => cluster.created[key]?.managementKinds && !cluster.managementAccount);
+    const standing = this.select(guards).filter(
+      (resource) => !gone.has(resource.id) && ['delete', 'blocked'].includes(this.fateOf(resource)),
+    );
+    return [...unseen, ...unproven, ...standing.map(({ id }) => id)];
+  }
+
+  /** What is not to go, and what the platform's own deletion would destroy or cut off. */
+  endangeredByPlatform(): Resource[] {
+    const {
+      cluster,
+      facts: { judgement },
+    } = this;
+    const razed = new Set(this.select({ keys: present([cluster.destroysNetworks]) }).map(({ id }) => id));
+    const plumbing = judgement.graph.resources.filter(
+      ({ role, network = '', builtIn }) => role === 'plumbing' && !builtIn && razed.has(network),
+    );
+    const destroyed = [...cluster.destroys.flatMap((selector) => this.select(selector)), ...plumbing];
+    const withParts = destroyed.flatMap((resource) => [resource, ...judgement.graph.descendantsOf(resource.id)]);
+    return unique(withParts).filter((resource) => this.fateOf(resource) !== 'delete' && !resource.leaving);
+  }
+
+  /** What is not to go, but what a controller is already at work on. */
+  unprotected(): Resource[] {
+    const { drained } = this.cluster;
+    const deleting = this.objects.filter(
+      ({ id, role, ref, deletedAt }) => role === 'exposure' && (deletedAt || drained[id] === ref.uid),
+    );
+    const spared = deleting.flatMap((object) => this.spared(object));
+    return unique([...spared, ...(this.underWay && this.top ? this.endangeredByPlatform() : [])]);
+  }
+
+  private fateOf({ id }: Resource): string {
+    return this.facts.judgement.verdicts.get(id)?.fate ?? 'outsider';
+  }
+
+  /** Deleting the object would make its controller delete these, which are not to go. */
+  private spared(object: ClusterObject): Resource[] {
+    return object.role === 'exposure'
+      ? this.select(object.tends).filter((resource) => this.fateOf(resource) !== 'delete')
+      : [];
+  }
+
+  private wasRecreated({ id, ref, deletedAt }: ClusterObject): boolean {
+    const drained = this.cluster.drained[id];
+    return drained !== undefined && drained !== ref.uid && !deletedAt;
+  }
+
+  private needsRetaining(volume: ClusterObject): boolean {
+    if (volume.role !== 'volume' || volume.reclaim !== 'Delete') return false;
+    const { volumes, judgement } = this.facts;
+    // Storage that decom does not know can be neither listed nor snapshotted.
+    if (volume.tends.keys.length === 0) return volumes === 'keep' || volumes === 'snapshot';
+    return this.select(volume.tends).some(
+      (disk) => this.fateOf(disk) !== 'delete' || judgement.verdicts.get(disk.id)?.snapshot,
+    );
+  }
+
+  private isDueForDeletion(object: ClusterObject): boolean {
+    if (object.deletedAt || object.role === 'cluster' || this.entryOf(object).fate !== 'delete') return false;
+    // Without a complete listing, a load balancer or a disk that is to be kept may be unseen.
+    if (isDrained(object))
+      return this.facts.gaps.every(({ hides }) => hides) && (!object.volume || this.byId.has(object.volume));
+    // A child is its controller's to delete, in its own order, until its grace has ended.
+    const ready = object.finalizers.every((finalizer) => this.stillGuarded(finalizer)?.length === 0);
+    return (this.underWay || !this.top) && !this.isInGrace(object) && ready;
+  }
+}

@@ -1,0 +1,224 @@
+import type { Halt, Move, Observation } from '../model/cluster.js';
+import { present, unique } from '../model/collections.js';
+import type { Blocker, Entry } from '../model/document.js';
+import { withObservation } from '../model/ledger.js';
+import { finalizerBlocker, platformBlocker } from '../model/object-blockers.js';
+import type { Trouble, WatchMemory } from '../model/protocol.js';
+import { Situation } from '../model/situation.js';
+import { doubtAboutSite } from '../model/standstill.js';
+import { count } from '../model/text.js';
+import { afterRefusal } from '../model/troubles.js';
+import { change, read, refusalIn } from './activities.js';
+import type { Deletion } from './deletion.js';
+import { persist } from './persist.js';
+
+const LONGEST_QUIET_MS = 120_000;
+const VERBS = { retain: 'set to Retain', delete: 'deleted', release: 'released' };
+
+/** What the deletion knows of the Kubernetes objects, and what it does to them. */
+export class Watch {
+  observation?: Observation;
+  /** The platform's answer to a rehearsed deletion, while that is no. */
+  refusal?: Halt;
+  /** A change is on its way to an API server. */
+  acting = false;
+  /** Raised by each credentialsUpdated, and caught up with by each waking. */
+  signals = 0;
+  woken = -1;
+  /** When the objects last changed. */
+  changedAt = Date.now();
+  /** It is the platform's turn to be asked, so what stands in the way of that is a blocker. */
+  asking = false;
+  troubles = new Map<string, Trouble>();
+  private digest?: string;
+
+  constructor(private readonly deletion: Deletion) {}
+
+  memory(): WatchMemory {
+    const { signals, woken, changedAt, digest } = this;
+    return { signals, woken, changedAt, digest, troubles: [...this.troubles] };
+  }
+
+  restore(memory: WatchMemory | undefined): void {
+    if (memory) Object.assign(this, memory, { troubles: new Map(memory.troubles) });
+  }
+
+  forgive(): void {
+    this.troubles.clear();
+    this.changedAt = Date.now();
+  }
+
+  situation(): Situation | undefined {
+    const { findings, request, graceMs } = this.deletion;
+    const { ledger, judgement, inventory } = findings;
+    if (!this.observation || !judgement || !inventory) return undefined;
+    const { volumes } = request.policy;
+    return new Situation({
+      observation: this.observation,
+      ledger,
+      judgement,
+      gaps: inventory.gaps,
+      volumes,
+      graceMs,
+      now: Date.now(),
+    });
+  }
+
+  halts(): Halt[] {
+    const { request, findings } = this.deletion;
+    const doubt = findings.inventory && doubtAboutSite(request, findings.ledger, findings.inventory, this.observation);
+    return present([...(this.observation?.halts ?? []), this.refusal, doubt]);
+  }
+
+  async observe(summary = 'Read the Kubernetes objects'): Promise<void> {
+    const { deletion } = this;
+    const observation = await persist(deletion, 'platform', () => read(summary).observe(deletion.target));
+    const { findings } = deletion;
+    const before = JSON.stringify(findings.ledger.cluster);
+    this.observation = observation;
+    findings.adopt(withObservation(findings.ledger, observation, deletion.earlier));
+    const digest = JSON.stringify([
+      observation.halts,
+      observation.objects.map(({ ref, deletedAt, finalizers }) => [ref.uid, deletedAt, finalizers.length]),
+    ]);
+    // A controller that has let go of an object has probably changed the cloud.
+    if (digest !== this.digest || before !== JSON.stringify(findings.ledger.cluster)) {
+      findings.doubt();
+      deletion.events += 1;
+    }
+    if (digest !== this.digest) this.changedAt = Date.now();
+    this.digest = digest;
+  }
+
+  /** Writes down what the next observation may no longer show. */
+  takeNotes(situation: Situation): void {
+    const { ledger } = this.deletion.findings;
+    if (!ledger.cluster) return;
+    const pending = situation.pending();
+    const expired = pending.filter((object) => !situation.isInGrace(object)).map(({ id }) => id);
+    ledger.cluster.expired = unique([...ledger.cluster.expired, ...expired]);
+    const entries = [...ledger.objects, ...pending.map((object) => situation.entryOf(object))];
+    ledger.objects = [...new Map(entries.map((entry) => [entry.id, entry])).values()];
+  }
+
+  isDue(move: Move): boolean {
+    const trouble = this.troubles.get(move.object.id);
+    return !trouble || (trouble.notBefore ?? Infinity) <= Date.now();
+  }
+
+  isStuck(id: string): boolean {
+    return this.troubles.get(id)?.remedy !== undefined;
+  }
+
+  async make(moves: Move[]): Promise<void> {
+    const { findings, timing, target } = this.deletion;
+    const { cluster } = findings.ledger;
+    // Noted first: the answer may be lost.
+    for (const { action, object } of moves) {
+      if (action === 'retain') cluster?.retained.push(...object.tends.keys);
+      if (action === 'delete' && cluster) cluster.drained[object.id] = object.ref.uid;
+    }
+    const summary = unique(moves.map(({ action }) => action))
+      .map(
+        (action) => `${count(moves.filter((move) => move.action === action).length, 'object')} to be ${VERBS[action]}`,
+      )
+      .join(', ');
+    const refusals = await this.act(() => change(summary, timing.listingLife).changeObjects(target, moves)).catch(
+      (error: unknown) => moves.map(() => refusalIn(error)),
+    );
+    moves.forEach(({ object: { id }, action }, index) => {
+      const refusal = refusals[index];
+      const earlier = this.troubles.get(id);
+      const message = `${id} cannot be ${VERBS[action]}: ${refusal?.message ?? 'it is back as it was'}`;
+      // Even a success counts as a try, so that what is undone at once is not redone without end.
+      const trouble = afterRefusal(
+        refusal || !earlier?.remedy ? earlier : undefined,
+        { cause: 'held', ...refusal, message },
+        Date.now(),
+        timing,
+      );
+      this.troubles.set(
+        id,
+        refusal ? trouble : { ...trouble, message: '', remedy: trouble.remedy && 'Stop whatever undoes it' },
+      );
+    });
+  }
+
+  async act<T>(work: () => Promise<T>): Promise<T> {
+    this.acting = true;
+    try {
+      return await work();
+    } finally {
+      this.acting = false;
+    }
+  }
+
+  /** Controllers get this long after their last sign of life, even when their grace has ended. */
+  quietEnds(): number {
+    const { timing, graceMs } = this.deletion;
+    return this.changedAt + Math.max(timing.controllerPatience, Math.min(graceMs, LONGEST_QUIET_MS));
+  }
+
+  entries(situation: Situation | undefined): Entry[] {
+    const current = situation?.entries() ?? [];
+    const there = new Set(this.observation?.objects.map(({ id }) => id));
+    const silent = this.observation?.workloadGone ? '; or gone with its API server' : '';
+    const gone = this.deletion.findings.ledger.objects.filter(({ id }) => situation && !there.has(id));
+    return [
+      ...current,
+      ...gone.map(
+        (entry): Entry => ({
+          ...entry,
+          fate: 'deleted',
+          why: entry.why === 'drained' ? entry.why + silent : entry.why,
+        }),
+      ),
+    ];
+  }
+
+  blockers(situation: Situation): Blocker[] {
+    const { findings, remedies } = this.deletion;
+    const { judgement } = findings;
+    if (!judgement) return [];
+    const stuck = unique(situation.moves().map(({ object }) => object.id)).flatMap((id) => {
+      const { message, remedy } = this.troubles.get(id) ?? {};
+      return remedy
+        ? [
+            {
+              id,
+              reason: message || `${id} is back as it was after each change`,
+              holds: [],
+              remedy: remedies.after(remedy),
+            },
+          ]
+        : [];
+    });
+    // A controller that waits for the cloud to be cleared is not dead.
+    const cloudIsClear = ![...judgement.verdicts.values()].some(
+      ({ fate, resource }) => fate !== 'keep' && !findings.gone.has(resource.id),
+    );
+    const patient = Date.now() < this.quietEnds() || this.deletion.paces.get('cloud') === 'working';
+    const overdue = situation
+      .pending()
+      .filter((object) => !patient && object.deletedAt && !situation.isInGrace(object));
+    const leaves = overdue.filter((object) => situation.isLeaf(object) && (cloudIsClear || object.role !== 'cluster'));
+    return present([
+      this.asking && platformBlocker(situation, judgement, remedies),
+      ...stuck,
+      ...leaves.map((object) => finalizerBlocker(object, situation, judgement, remedies)),
+    ]);
+  }
+
+  describe(situation: Situation): string[] {
+    const retries = situation
+      .moves()
+      .flatMap(({ object }) => (this.isStuck(object.id) ? [] : (this.troubles.get(object.id)?.message ?? [])));
+    const waits = situation.pending().flatMap((object) => {
+      if (!object.deletedAt || !situation.isLeaf(object)) return [];
+      const ends = situation.graceEnds(object);
+      const grace = ends > Date.now() ? `, whose controller has until ${new Date(ends).toISOString()}` : '';
+      return [`${object.id} is held by ${object.finalizers.map(({ name }) => name).join(', ')}${grace}`];
+    });
+    return present([...retries, ...waits]);
+  }
+}
