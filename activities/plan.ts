@@ -140,6 +140,6 @@ async function platformFindings(
       ...blockers,
       ...overdue.map((object) => situation.isLeaf(object) && finalizerBlocker(object, situation, judgement, remedies)),
     ]),
-    warnings: [...platformWarnings(ledger, observation), ...unprotectedWarnings(situation, judgement)],
+    warnings: [...platformWarnings(ledger), ...unprotectedWarnings(situation, judgement)],
   };
 }

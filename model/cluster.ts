@@ -126,6 +126,10 @@ export interface Observation {
 export interface ClusterProgress {
   witnessed?: boolean;
   workloadSeen?: boolean;
+  /** Why the cluster's own API server was not read, the first time. */
+  workloadGone?: string;
+  /** What the platform warned of. The receipt has to say it, long after the objects have gone. */
+  warnings?: string[];
   managementAccount?: string;
   drainStartedAt?: number;
   /** The uid of each object that the drain deleted. Another under its name was recreated. */

@@ -22,6 +22,8 @@ export interface Ledger extends Choices {
   networks?: string[];
   /** Other networks in which the cluster's name was seen. Only a claim makes one of them the cluster's. */
   namesakes: string[];
+  /** The networks between which the run could not decide. */
+  rivals?: string[];
   ties: Record<string, Tie>;
   deleted: Entry[];
   keepsakes: Entry[];
@@ -52,8 +54,10 @@ export function chooseAll<T extends Choices>(choices: T, { keep, claim }: Choice
 
 /** What a new run takes over from the last one. Claims are not inherited: destruction is asked for each time. */
 export function inherit(earlier: Ledger, finished: boolean): Ledger {
+  const passedOver = (earlier.rivals ?? []).filter((id) => !earlier.networks?.includes(id));
+  const namesakes = unique([...earlier.namesakes, ...passedOver]);
   return finished
-    ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes: earlier.namesakes }
+    ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes }
     : { ...earlier, claim: [] };
 }
 
@@ -82,10 +86,15 @@ export function pin(ledger: Ledger, account: string, earlier: readonly Ledger[])
 /** The platform's record, or, where its objects are gone, the one that an unfinished run took. */
 export function withObservation(
   ledger: Ledger,
-  { facts, workloadGone }: Observation,
+  { facts, workloadGone, warnings }: Observation,
   earlier: readonly Ledger[],
 ): Ledger {
   if (!facts) return { ...ledger, cluster: ledger.cluster ?? earlier[0]?.cluster };
   const cluster = record(ledger.cluster, facts);
-  return { ...ledger, cluster: { ...cluster, workloadSeen: cluster.workloadSeen || !workloadGone } };
+  const notes = {
+    workloadSeen: cluster.workloadSeen || !workloadGone,
+    workloadGone: cluster.workloadGone ?? workloadGone,
+    warnings: unique([...(cluster.warnings ?? []), ...warnings]),
+  };
+  return { ...ledger, cluster: { ...cluster, ...notes } };
 }

@@ -8,25 +8,28 @@ export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory):
   const matches = resources.filter(({ marks }) => marks.owned && !marks.shared);
   // A listing that failed could hide the namesake.
   const blind = gaps.some(({ endangers }) => endangers.includes('network') && endangers.includes('workload'));
-  const settled = ledger.networks ?? (blind ? undefined : soleNetwork(ledger, matches));
+  const { rivals = ledger.rivals, chosen } = ledger.networks || blind ? {} : choose(ledger, matches);
+  const settled = ledger.networks ?? chosen;
   const networks = settled && unique([...settled, ...claimed.map(({ id }) => id)]);
   const seen = networks ? networksOf(matches) : [];
   const namesakes = unique([...ledger.namesakes, ...seen]).filter((id) => !networks?.includes(id));
-  return { ...ledger, networks, namesakes };
+  return { ...ledger, networks, namesakes, rivals };
 }
 
-function soleNetwork(ledger: Ledger, matches: Resource[]): string[] | undefined {
+/** The networks that may be the cluster's, and which of them are, if that is clear. */
+function choose(ledger: Ledger, matches: Resource[]): { rivals: string[]; chosen?: string[] } {
   const eligible = matches.filter(({ network }) => network && !ledger.namesakes.includes(network));
   const owned = networksOf(eligible.filter(({ role }) => role === 'network'));
   // To keep the one owned network can mean "not that cluster" or "all but its network", which are opposites.
-  const [sole, ...more] = owned;
-  if (sole && more.length === 0 && ledger.keep.includes(sole) && networksOf(eligible).length > 1) return undefined;
-  const candidates = owned.length > 0 ? owned : networksOf(eligible);
-  if (candidates.length <= 1) return candidates;
-  const claimed = candidates.filter((id) => ledger.claim.includes(id));
-  if (claimed.length > 0) return claimed;
-  const notKept = candidates.filter((id) => !ledger.keep.includes(id));
-  return notKept.length <= 1 ? notKept : undefined;
+  const twoFaced = owned.length === 1 && owned.some((id) => ledger.keep.includes(id));
+  const current = owned.length > 0 && !twoFaced ? owned : networksOf(eligible);
+  // A rival that has since gone does not make the other one the cluster.
+  const rivals = unique([...(ledger.rivals ?? []), ...current]);
+  if (rivals.length <= 1) return { rivals: [], chosen: rivals };
+  const claimed = rivals.filter((id) => ledger.claim.includes(id));
+  if (claimed.length > 0) return { rivals, chosen: claimed };
+  const notKept = rivals.filter((id) => !ledger.keep.includes(id));
+  return { rivals, chosen: notKept.length <= 1 && !twoFaced ? notKept : undefined };
 }
 
 function networksOf(resources: Resource[]): string[] {

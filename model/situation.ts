@@ -246,7 +246,9 @@ export class Situation {
     if (isDrained(object))
       return this.facts.gaps.every(({ hides }) => hides) && (!object.volume || this.byId.has(object.volume));
     // A child is its controller's to delete, in its own order, until its grace has ended.
-    const ready = object.finalizers.every((finalizer) => this.stillGuarded(finalizer)?.length === 0);
-    return (this.underWay || !this.top) && !this.isInGrace(object) && ready;
+    if (this.isInGrace(object) || this.select(object.tends).some((resource) => this.fateOf(resource) === 'blocked'))
+      return false;
+    const releasable = object.finalizers.some((finalizer) => this.stillGuarded(finalizer)?.length === 0);
+    return !this.top || (this.underWay && releasable);
   }
 }

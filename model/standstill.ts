@@ -23,17 +23,17 @@ export function doubtAboutSite(
 }
 
 /** What was never seen must not pass for what was checked. */
-export function platformWarnings({ cluster, deleted }: Ledger, observation: Observation | undefined): string[] {
+export function platformWarnings({ cluster, deleted }: Ledger): string[] {
   if (!cluster) return [];
   const unseen = Object.keys(cluster.created).filter(
     (id) =>
       cluster.created[id]?.managementKinds && !cluster.managementAccount && !deleted.some((entry) => entry.id === id),
   );
   return present([
-    ...(observation?.warnings ?? []),
+    ...(cluster.warnings ?? []),
     !cluster.workloadSeen &&
-      observation?.workloadGone &&
-      `The cluster itself was not read (${observation.workloadGone}). So it is not drained, no PersistentVolume says Retain, and a disk without the cluster's tag is not found.`,
+      cluster.workloadGone &&
+      `The cluster itself was not read (${cluster.workloadGone}). So it is not drained, no PersistentVolume says Retain, and a disk without the cluster's tag is not found.`,
     unseen.length > 0 &&
       `${unseen.join(', ')} is left to the platform, and is not verified: it lies in the management account, which aws.management gives access to.`,
   ]);

@@ -36,15 +36,15 @@ async function tend(deletion: Deletion, stage: Stage): Promise<void> {
 
     const moves = halted ? [] : (stage.moves?.(situation) ?? []);
     const due = free ? moves.filter((move) => watch.isDue(move)) : [];
+    const retrying = moves.some(({ object }) => !watch.isStuck(object.id));
+    const working = !halted && (!free || retrying || (stage.isWorking?.(situation) ?? false));
+    const [gone, cloud] = [findings.gone.size, deletion.paces.get('cloud')];
     if (due.length > 0) await makeProven(deletion, stage, due);
     else if (free && (await stage.isDone(situation))) break;
     else {
-      const retrying = moves.some(({ object }) => !watch.isStuck(object.id));
-      const working = !halted && (!free || retrying || (stage.isWorking?.(situation) ?? false));
       deletion.setPace('platform', working ? 'working' : 'stalled');
-      const [gone, cloud] = [findings.gone.size, deletion.paces.get('cloud')];
       const cloudMoved = (): boolean =>
-        !working && (findings.gone.size !== gone || deletion.paces.get('cloud') !== cloud);
+        (!working && findings.gone.size !== gone) || deletion.paces.get('cloud') !== cloud;
       const graceEnds = situation.pending().map((object) => situation.graceEnds(object) - Date.now());
       const poll = Math.min(
         backoff(timing.firstRetry, timing.longestWatch, polls++),
@@ -56,6 +56,7 @@ async function tend(deletion: Deletion, stage: Stage): Promise<void> {
         () => deletion.nudges !== nudges || cloudMoved(),
         working ? poll : deletion.nextLook('platform'),
       );
+      deletion.setPace('platform', cloudMoved() ? 'working' : deletion.paces.get('platform'));
       if (!working) for (const trouble of watch.troubles.values()) trouble.notBefore ??= 0;
       if (!working && !deletion.paces.has('cloud')) findings.doubt();
     }

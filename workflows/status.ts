@@ -37,7 +37,7 @@ export function documentOf(deletion: Deletion): DeletionDocument {
   ];
   const warnings = present([
     ...facts.warnings,
-    ...platformWarnings(ledger, watch.observation),
+    ...platformWarnings(ledger),
     ...(situation && judgement ? unprotectedWarnings(situation, judgement) : []),
     latecomers.length > 0 &&
       `Something is still making resources for this cluster. These appeared during the deletion: ${abridge(latecomers)}.`,

@@ -8,9 +8,11 @@ export interface Tag {
 }
 
 export const KEEP_TAG = 'decom/keep';
+export const CLOUD_CONTROLLER_TAG = 'kubernetes.io/cluster/';
+export const CLUSTER_API_TAG = 'sigs.k8s.io/cluster-api-provider-aws/cluster/';
 
 /** Tags that end in the cluster's name. */
-export const NAME_IN_KEY = ['kubernetes.io/cluster/', 'sigs.k8s.io/cluster-api-provider-aws/cluster/'];
+export const NAME_IN_KEY = [CLOUD_CONTROLLER_TAG, CLUSTER_API_TAG];
 
 /** Tags whose value is the cluster's name. */
 export const NAME_IN_VALUE = [

@@ -281,3 +281,79 @@ describe('policy.volumes', () => {
     expect(await world.leftovers()).toEqual(expect.arrayContaining([volume, instanceId]));
   });
 });
+
+describe('what is easy to get wrong', () => {
+  test('a boot disk that would outlive its instance is snapshotted like any other', async () => {
+    const world = await openWithCluster();
+    const { ec2 } = world.account.clients;
+    const InstanceId = world.cluster.instanceId;
+    const { Reservations } = await ec2.describeInstances({ InstanceIds: [InstanceId] });
+    const { DeviceName, Ebs } = Reservations![0]!.Instances![0]!.BlockDeviceMappings![0]!;
+    await ec2.modifyInstanceAttribute({
+      InstanceId,
+      BlockDeviceMappings: [{ DeviceName, Ebs: { DeleteOnTermination: false } }],
+    });
+    const [snapshot] = idsWith(await world.remove({ policy: { volumes: 'snapshot' } }), 'keep');
+    expect(await world.leftovers()).toEqual([snapshot]);
+    expect((await ec2.describeSnapshots({ SnapshotIds: [snapshot!] })).Snapshots![0]!.VolumeId).toBe(Ebs!.VolumeId);
+  });
+
+  test('a disk that a person detaches in time is not deleted', async () => {
+    const world = await openWithCluster();
+    const instanceId = await aws.instance(world.account, {
+      subnetId: world.subnetId,
+      protected: true,
+      tags: world.tags,
+    });
+    const VolumeId = await aws.volume(world.account, { instanceId, deleteOnTermination: true });
+    expect((await world.remove({ policy: { volumes: 'delete' } })).state).toBe('blocked');
+    await world.account.clients.ec2.detachVolume({ VolumeId, InstanceId: instanceId });
+    await world.decom.claim(world.name, [instanceId]);
+    expect(idsWith(await world.ended(), 'keep')).toEqual([VolumeId]);
+    expect(await world.leftovers()).toEqual([VolumeId]);
+  });
+
+  test('the same command after the end neither takes what was kept nor replaces the receipt', async () => {
+    const world = await openWithCluster();
+    const address = await aws.address(world.account, { tags: world.tags });
+    const { resources } = await world.remove({ keep: [address] });
+    expect(await world.remove()).toMatchObject({ state: 'deleted', resources });
+    expect(await world.leftovers()).toEqual([address]);
+  });
+
+  test('what carries the tag but is of another kind is listed', async () => {
+    const world = await openWithCluster();
+    const { TransitGateway } = await world.account.clients.ec2.createTransitGateway({});
+    await tag(world.account, TransitGateway!.TransitGatewayId!, world.tags);
+    expect(idsWith(await world.remove(), 'keep')).toEqual([TransitGateway!.TransitGatewayId]);
+  });
+
+  test("a tenant keeps the peering that it routes through, its launch template's group, and its target group", async () => {
+    const world = await openWithCluster();
+    const { account, vpcId, subnetId, tags } = world;
+    const { ec2, elbv2 } = account.clients;
+    const { VpcPeeringConnection } = await ec2.createVpcPeeringConnection({
+      VpcId: vpcId,
+      PeerVpcId: world.neighbour.vpcId,
+    });
+    const peering = VpcPeeringConnection!.VpcPeeringConnectionId!;
+    await tag(account, peering, tags);
+    const RouteTableId = await aws.routeTable(account, { vpcId, subnetIds: [subnetId], tags });
+    await ec2.createRoute({ RouteTableId, DestinationCidrBlock: '192.0.2.0/24', VpcPeeringConnectionId: peering });
+    const group = await aws.securityGroup(account, { vpcId });
+    await aws.autoScalingGroup(account, { subnetIds: [subnetId], groupIds: [group], size: 0 });
+    const TargetGroupArn = await aws.targetGroup(account, { vpcId });
+    await elbv2.registerTargets({ TargetGroupArn, Targets: [{ Id: await aws.instance(account, { subnetId }) }] });
+    expect((await world.remove()).state).toBe('blocked');
+    expect(await world.leftovers()).toEqual(expect.arrayContaining([peering, group, TargetGroupArn]));
+  });
+
+  test("keeping a namesake's own VPC never points the deletion at what is in it", async () => {
+    const world = await open();
+    const namesake = await aws.smallCluster(world.account, world.name);
+    await world.markBaseline();
+    const ours = await aws.instance(world.account, { subnetId: world.neighbour.subnetId, tags: world.tags });
+    await world.remove({ keep: [namesake.vpcId], claim: [ours] });
+    expect(await world.leftovers()).toEqual([]);
+  });
+});

@@ -127,6 +127,28 @@ describe('keep and claim', () => {
     expect(await decom.keep(name, [cluster.subnetId])).toMatchObject([{ answer: 'too-late' }]);
   });
 
+  test('while the cloud cannot be asked, no keep is called applied, and a typo stops everything once it shows', async () => {
+    const world = await openWithCluster();
+    const { instanceId, subnetId } = world.cluster;
+    world.sandbox.after('ec2:TerminateInstances', () => {
+      world.account.revokeKey(world.key.accessKeyId);
+      return 'drop-reply';
+    });
+    expect((await world.remove()).state).toBe('waiting-for-credentials');
+    const typo = `${subnetId}f`;
+    expect(await world.decom.keep(world.name, [instanceId, typo])).toMatchObject([
+      { answer: 'unchecked' },
+      { answer: 'unchecked' },
+    ]);
+    world.shell.setKey(world.account.issueKey());
+    await world.decom.credentialsUpdated(world.name);
+    expect(await world.settled()).toMatchObject({ state: 'blocked', blockers: [{ id: typo }] });
+
+    await world.decom.keep(world.name, [typo, subnetId]);
+    expect(entry(await world.ended(), instanceId).fate).toBe('deleted');
+    expect(await world.leftovers()).toContain(subnetId);
+  });
+
   test('a keep that comes while the call is in flight is told that it is too late', async () => {
     const world = await openWithCluster();
     const held = holdCall(world.sandbox, 'ec2:DeleteSubnet');

@@ -1,4 +1,6 @@
 import { Argument, InvalidArgumentError, program } from 'commander';
+import { capi } from './capi.js';
+import { hypershift } from './hypershift.js';
 import { playground } from './playground.js';
 import { openStage, type Scenario, say } from './stage.js';
 import { standard } from './standard.js';
@@ -7,7 +9,7 @@ process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AZURE_TOKEN_CREDENTIALS = 'EnvironmentCredential';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-const SCENARIOS: Record<string, Scenario> = { standard };
+const SCENARIOS: Record<string, Scenario> = { standard, capi, hypershift };
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { type Account, census, startAwsSandbox, startMoto } from '../sandbox/aws/index.js';
+import { startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
 import { DECOM, openShell } from '../sandbox/shell.js';
 
 export const say = (text: string) => console.log(`\n==> ${text}`);
@@ -20,6 +21,14 @@ export async function openStage(pace: number) {
     shell,
     key,
     atEnd: (ending: () => unknown) => endings.push(ending),
+    /** A real API server, as the context `management`. */
+    async managementCluster() {
+      say('Starting etcd and kube-apiserver');
+      const management = await startKubernetes();
+      endings.push(management.stop);
+      await writeKubeconfig(shell.settings.KUBECONFIG, { management });
+      return management;
+    },
     async close() {
       for (const ending of endings.reverse()) await ending();
     },

@@ -62,6 +62,12 @@ describe('whose is it', () => {
     expect(fates(resources, { keep: ['b'] })).toEqual({ 'in-a': 'delete', b: 'keep', 'in-b': 'keep' });
   });
 
+  test('of two networks under one name, the one that outlasts the other is not thereby the cluster', () => {
+    const [a, b] = ['a', 'b'].map((network) => thing(network, 'network', { ...OWNED, network }));
+    const ledger = confirmNetworks(emptyLedger(), { resources: [a, b], gaps: [], kinds: {} });
+    expect(fates([b], ledger)).toEqual({ b: 'blocked' });
+  });
+
   test('a claim cannot take what a kept resource holds', () => {
     const resources = [thing('subnet', 'plumbing', OWNED), thing('vm', 'workload', { holds: ['subnet'] })];
     expect(judged(resources, { keep: ['vm'], claim: ['subnet'] }).blockers).toMatchObject([

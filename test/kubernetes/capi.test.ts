@@ -1,0 +1,245 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import * as aws from '../sandbox/aws/index.js';
+import { capiCluster, kinds, ref } from '../sandbox/kubernetes/index.js';
+import { entry } from '../world.js';
+import { stepsOf, useFleet } from './fleet.js';
+
+const open = useFleet();
+
+describe('the controller that loops on DependencyViolation', () => {
+  test.for([{ eks: false }, { eks: true }])(
+    'is freed by the sweep, long before its grace ends (%o)',
+    async ({ eks }) => {
+      const world = await open('capi');
+      const { api } = world.management;
+      const cluster = await world.running(capiCluster({ ...world.place, eks, orphanedMachines: 1 }));
+      await api.delete(cluster.cluster);
+      await expect
+        .poll(async () => JSON.stringify((await api.get(cluster.infrastructure))?.status))
+        .toContain('DependencyViolation');
+
+      const receipt = await world.remove();
+      await world.expectClean(cluster, receipt);
+      expect(await api.list(kinds.awsMachine, { namespace: world.namespace })).toEqual([]);
+      expect(stepsOf(receipt)).toMatchObject({ drain: 'skipped' });
+      expect(receipt.warnings).toEqual([expect.stringContaining('The cluster itself was not read')]);
+      // What the provider tends was left to it.
+      expect(world.changes()).not.toContain('ec2:DeleteVpc');
+    },
+  );
+});
+
+test.for(['v1beta1', 'v1beta2'] as const)(
+  'a healthy %s cluster is drained, and its own controllers do the work',
+  async (version) => {
+    const world = await open('capi');
+    await world.management.serveClusterApi([version]);
+    onTestFinished(() => world.management.serveClusterApi(['v1beta1', 'v1beta2']));
+    const cluster = await world.running(capiCluster({ ...world.place, workload: world.workload, version }));
+    await cluster.addIngress('shop');
+    await cluster.addVolume({ withPod: true, tags: {} });
+
+    const plan = await world.plan();
+    const objects = plan.resources.filter(({ kind }) => kind.startsWith('kubernetes/')).map(({ id }) => id);
+    const inside = [
+      'Service/default/web',
+      'Ingress/default/shop',
+      'PersistentVolumeClaim/default/data',
+      'Pod/default/data-0',
+    ];
+    expect(objects).toEqual(expect.arrayContaining([`Cluster/${world.namespace}/${world.name}`, ...inside]));
+    expect(plan).toMatchObject({ blockers: [], region: 'eu-west-1', networks: [cluster.vpcId] });
+    expect((await world.management.api.get(cluster.cluster))!.metadata.deletionTimestamp).toBeUndefined();
+
+    const receipt = await world.remove();
+    await world.expectClean(cluster, receipt);
+    expect(entry(receipt, 'Service/default/web').fate).toBe('deleted');
+    expect(world.changes()).toEqual([]);
+  },
+);
+
+test("with the provider dead, decom does its work when the grace ends, and releases each finalizer only after; a customer's VPC stays", async () => {
+  const world = await open('capi', '2s');
+  const { api } = world.management;
+  const cluster = await world.running(capiCluster({ ...world.place, customerVpc: true }));
+  cluster.controllers.provider.mode = 'dead';
+  const heldAtDeletion: unknown[] = [];
+  world.sandbox.before('ec2:TerminateInstances', async () => {
+    const { metadata } = (await api.get(cluster.machines[0]!.awsMachine))!;
+    const since = (await api.get(cluster.cluster))!.metadata.deletionTimestamp;
+    heldAtDeletion.push([metadata.finalizers.length, Date.now() - Date.parse(since) >= 2000]);
+  });
+  await world.expectClean(cluster, await world.remove());
+  expect(heldAtDeletion).toEqual([[1, true]]);
+});
+
+test('a finalizer is held while its instance cannot be deleted, and a foreign one is named and left', async () => {
+  const world = await open('capi', '0');
+  const { api } = world.management;
+  const cluster = await world.running(capiCluster(world.place));
+  const { awsMachine, instanceId } = cluster.machines[0]!;
+  const finalizers = ['example.com/backup', 'awsmachine.infrastructure.cluster.x-k8s.io'];
+  await api.patch(awsMachine, { metadata: { finalizers } });
+  cluster.controllers.provider.mode = 'dead';
+  world.account.deny('ec2:TerminateInstances');
+
+  expect((await world.remove()).blockers.map(({ id }) => id)).toContain(instanceId);
+  expect((await api.get(awsMachine))!.metadata.finalizers).toEqual(finalizers);
+
+  world.account.allow('*');
+  await world.decom.retry(world.name);
+  const id = `AWSMachine/${world.namespace}/${awsMachine.metadata.name}`;
+  expect((await world.settled()).blockers).toMatchObject([
+    { id, reason: expect.stringContaining('example.com/backup') },
+  ]);
+  expect((await api.get(awsMachine))!.metadata.finalizers).toEqual(['example.com/backup']);
+
+  await api.patch(awsMachine, { metadata: { finalizers: [] } });
+  await world.expectClean(cluster, await world.ended());
+});
+
+describe('guards', () => {
+  const expectUntouched = async (world, cluster) => {
+    expect(world.changes()).toEqual([]);
+    expect((await world.management.api.get(cluster.cluster)).metadata.deletionTimestamp).toBeUndefined();
+  };
+
+  test('a pause blocks every change until it is lifted', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster({ ...world.place, workload: world.workload, paused: true }));
+    const blockers = [{ reason: expect.stringContaining('is paused') }];
+    expect(await world.plan()).toMatchObject({ blockers });
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers });
+    await expectUntouched(world, cluster);
+    expect(await world.workload.api.get(cluster.services[0]!.ref)).toBeDefined();
+    await world.management.api.patch(cluster.cluster, { spec: { paused: false } });
+    await world.expectClean(cluster, await world.ended());
+  });
+
+  test('clusters that are hosted on it block every change', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster({ ...world.place, workload: world.workload }));
+    const guest = await world.workload.api.create({
+      ...ref(kinds.cluster, 'guest', 'default'),
+      spec: { paused: false },
+    });
+    onTestFinished(() => world.workload.api.delete(guest));
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: [{ id: 'Cluster/default/guest' }] });
+    await expectUntouched(world, cluster);
+  });
+
+  test('a platform that refuses blocks every change, and the plan names the permissions', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster(world.place));
+    await world.management.grant([{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }]);
+    const platform = { ...world.platform, context: 'limited' };
+    const { blockers } = await world.plan({ platform });
+    expect(blockers.map(({ id }) => id)).toContain('rbac: patch awsmachines.infrastructure.cluster.x-k8s.io');
+    expect(await world.remove({ platform })).toMatchObject({
+      state: 'blocked',
+      blockers: [{ remedy: expect.stringContaining('delete clusters') }],
+    });
+    await expectUntouched(world, cluster);
+  });
+
+  test('a namesake in another namespace is whole', async () => {
+    // The provider trips over the namesake's address, which has its tag, so decom has to finish the work.
+    const world = await open('capi', '1s');
+    const namesake = await world.running(capiCluster({ ...world.place, namespace: `${world.namespace}-2` }));
+    // Two load balancers cannot have one name.
+    await world.account.clients.elb.deleteLoadBalancer({ LoadBalancerName: `${world.name}-apiserver` });
+    await expect
+      .poll(async () => JSON.stringify(await aws.census(world.account)))
+      .not.toContain(`ELB ${world.name}-apiserver`);
+    const cluster = await world.running(capiCluster(world.place));
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: [{ id: namesake.vpcId }] });
+    await world.decom.keep(world.name, [namesake.vpcId]);
+    await world.expectClean(cluster, await world.ended());
+    expect((await world.management.api.get(namesake.cluster))!.metadata.deletionTimestamp).toBeUndefined();
+  });
+
+  test('a wrong namespace is not found, and says where the cluster is', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster(world.place));
+    const result = await world.remove({
+      platform: { ...world.platform, namespace: 'default' },
+      aws: { region: 'eu-west-1' },
+    });
+    expect(result).toMatchObject({
+      state: 'not-found',
+      message: expect.stringContaining(`${world.namespace}/${world.name}`),
+    });
+    await expectUntouched(world, cluster);
+  });
+
+  test('a changed uid stops the deletion', async () => {
+    const world = await open('capi');
+    const { api } = world.management;
+    const cluster = await world.running(capiCluster(world.place));
+    const confirm = async () => {
+      const { spec } = await api.patch(cluster.cluster, { metadata: { finalizers: [] } });
+      await api.delete(cluster.cluster);
+      await api.create({ ...cluster.cluster, spec });
+    };
+    expect(await world.decom.delete(world.request, { confirm })).toMatchObject({
+      state: 'failed',
+      message: expect.stringContaining('uid has changed'),
+    });
+    await expectUntouched(world, cluster);
+  });
+
+  test('the wrong account or region is refused, since its empty listing would prove nothing', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster(world.place));
+    await expect(world.remove({ aws: { region: 'us-east-1' } })).rejects.toThrow(
+      'aws.region: is us-east-1, but the platform says eu-west-1',
+    );
+    world.shell.setKey((await world.sandbox.addAccount()).issueKey());
+    await expect(world.remove()).rejects.toThrow('holds nothing that the platform recorded');
+    await expectUntouched(world, cluster);
+  });
+
+  test('the platform is not asked while its deletion would cut off a tenant', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster(world.place));
+    const database = await aws.database(world.account, { subnetId: cluster.privateSubnetId });
+    const blockers = [
+      { reason: expect.stringContaining('would make the platform destroy') },
+      { id: database.interfaceId },
+    ];
+    expect(await world.plan()).toMatchObject({ blockers });
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers });
+    await expectUntouched(world, cluster);
+    await database.leave();
+    await world.expectClean(cluster, await world.ended());
+  });
+
+  test('once the platform is under way, the plan and a keep say what cannot be protected', async () => {
+    const world = await open('capi');
+    const cluster = await world.running(capiCluster(world.place));
+    cluster.controllers.core.mode = 'dead';
+    await world.management.api.delete(cluster.cluster);
+    const { warnings } = await world.plan({ keep: [cluster.natGatewayId] });
+    expect(warnings).toContainEqual(expect.stringContaining('cannot be protected'));
+    await world.decom.start(world.request);
+    expect(await world.decom.keep(world.name, [cluster.natGatewayId])).toMatchObject([{ answer: 'unprotected' }]);
+  });
+});
+
+test('credentials from a Secret are waited for, and read afresh', async () => {
+  const world = await open('capi');
+  const { api } = world.management;
+  const cluster = await world.running(capiCluster(world.place));
+  world.account.revokeKey(world.key.accessKeyId);
+  const secretRef = { namespace: world.namespace, name: 'aws' };
+  const stringData = ({ accessKeyId, secretAccessKey }) => ({
+    AccessKeyID: accessKeyId,
+    SecretAccessKey: secretAccessKey,
+  });
+  const secret = await api.create({ ...ref(kinds.secret, 'aws', world.namespace), stringData: stringData(world.key) });
+  const blockers = [{ remedy: expect.stringContaining(`the Secret ${world.namespace}/aws`) }];
+  expect(await world.remove({ aws: { secretRef } })).toMatchObject({ state: 'waiting-for-credentials', blockers });
+  await api.patch(secret, { stringData: stringData(world.account.issueKey()) });
+  await world.decom.credentialsUpdated(world.name);
+  await world.expectClean(cluster, await world.settled());
+});

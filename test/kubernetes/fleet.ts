@@ -1,0 +1,55 @@
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { census } from '../sandbox/aws/index.js';
+import { type Kubernetes, startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
+import { unique, useWorker } from '../world.js';
+
+const QUICK = { longestWatch: 400, controllerPatience: 2500 };
+
+/** Two real API servers for the file's tests: one that manages clusters, and one that is the cluster. */
+export function useFleet() {
+  const open = useWorker();
+  let management: Kubernetes;
+  let workload: Kubernetes;
+  beforeAll(async () => {
+    [management, workload] = await Promise.all([startKubernetes(), startKubernetes()]);
+  });
+  afterAll(() => Promise.all([management.stop(), workload.stop()]));
+
+  return async (kind: string, gracePeriod = '10m', options = {}, timing = {}) => {
+    onTestFinished(async () => {
+      await Promise.all([workload.reset(), management.startApiServer().then(management.revokeGrants)]);
+    });
+    const world = await open(options, { ...QUICK, ...timing });
+    const namespace = unique('fleet');
+    const contexts = {
+      management,
+      workload,
+      limited: [management, 'limited'],
+      'limited-workload': [workload, 'limited'],
+    };
+    await writeKubeconfig(world.shell.settings.KUBECONFIG, contexts as any);
+    const platform = kind === 'kubernetes' ? { kind, context: 'workload' } : { kind, context: 'management', namespace };
+    for (const key of Object.keys(world.request)) if (key !== 'name') delete world.request[key];
+    Object.assign(world.request, { platform, policy: { gracePeriod } });
+    return {
+      ...world,
+      management,
+      workload,
+      platform,
+      namespace,
+      place: { management, account: world.account, name: world.name, namespace },
+      async running<Fixture extends { stop(): Promise<unknown> }>(building: Promise<Fixture>) {
+        const fixture = await building;
+        onTestFinished(async () => void (await fixture.stop()));
+        return fixture;
+      },
+      async expectClean(fixture, receipt) {
+        expect(receipt).toMatchObject({ state: 'deleted', blockers: [] });
+        expect(await census(world.account)).toEqual(fixture.baseline);
+        if (fixture.cluster) expect(await management.api.get(fixture.cluster)).toBeUndefined();
+      },
+    };
+  };
+}
+
+export const stepsOf = (document) => Object.fromEntries(document.steps.map(({ name, state }) => [name, state]));
