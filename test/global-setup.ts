@@ -1,4 +1,5 @@
 import { startMoto } from './sandbox/aws/moto.js';
+import { ensureCertificate } from './sandbox/azure/certificate.js';
 import { startTemporal } from './sandbox/temporal.js';
 
 declare module 'vitest' {
@@ -9,6 +10,8 @@ declare module 'vitest' {
 }
 
 export default async function setup(project) {
+  // The workers are processes that start later, and inherit it.
+  process.env.NODE_EXTRA_CA_CERTS = await ensureCertificate();
   const [moto, temporal] = await Promise.all([startMoto(), startTemporal()]);
   project.provide('motoUrl', moto.url);
   project.provide('temporalAddress', temporal.address);

@@ -1,0 +1,15 @@
+export * from './builders/clusters.js';
+export * from './builders/compute.js';
+export * from './builders/network.js';
+export * from './builders/resources.js';
+export * from './builders/services.js';
+export type { Call, Fault } from './calls.js';
+export { census } from './census.js';
+export { ensureCertificate } from './certificate.js';
+export type { Client } from './client.js';
+export type { Delays } from './deletions.js';
+export type { Secret } from './directory.js';
+export { nameOf, types } from './ids.js';
+export { ArmError, type Resource } from './protocol.js';
+export { type AzureSandbox, type AzureSandboxOptions, startAzureSandbox } from './sandbox.js';
+export { Subscription } from './subscription.js';
