@@ -15,6 +15,19 @@ const CUSTOM = [
   kinds.hostedCluster,
   kinds.awsEndpointService,
   kinds.gateway,
+  kinds.azureCluster,
+  kinds.azureClusterIdentity,
+  kinds.azureMachine,
+  kinds.asoResourceGroup,
+  kinds.asoVirtualNetwork,
+  kinds.asoStorageAccount,
+  kinds.asoRoleAssignment,
+  kinds.shoot,
+  kinds.secretBinding,
+  kinds.credentialsBinding,
+  kinds.controlPlane,
+  kinds.managedResource,
+  kinds.etcd,
 ];
 
 const nameOf = (kind: Kind) => `${pluralOf(kind)}.${groupOf(kind)}`;

@@ -43,11 +43,30 @@ export const kinds = {
   awsManagedControlPlane: of('controlplane.cluster.x-k8s.io/v1beta2', 'AWSManagedControlPlane'),
   hostedCluster: of('hypershift.openshift.io/v1beta1', 'HostedCluster'),
   awsEndpointService: of('hypershift.openshift.io/v1beta1', 'AWSEndpointService'),
+  admissionPolicy: of('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy'),
+  admissionPolicyBinding: of('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicyBinding'),
+  azureCluster: of('infrastructure.cluster.x-k8s.io/v1beta1', 'AzureCluster'),
+  azureClusterIdentity: of('infrastructure.cluster.x-k8s.io/v1beta1', 'AzureClusterIdentity'),
+  azureMachine: of('infrastructure.cluster.x-k8s.io/v1beta1', 'AzureMachine'),
+  asoResourceGroup: of('resources.azure.com/v1api20200601', 'ResourceGroup'),
+  asoVirtualNetwork: of('network.azure.com/v1api20201101', 'VirtualNetwork'),
+  asoStorageAccount: of('storage.azure.com/v1api20230101', 'StorageAccount'),
+  asoRoleAssignment: of('authorization.azure.com/v1api20220401', 'RoleAssignment'),
+  shoot: of('core.gardener.cloud/v1beta1', 'Shoot'),
+  secretBinding: of('core.gardener.cloud/v1beta1', 'SecretBinding'),
+  credentialsBinding: of('security.gardener.cloud/v1alpha1', 'CredentialsBinding'),
+  controlPlane: of('extensions.gardener.cloud/v1alpha1', 'ControlPlane'),
+  managedResource: of('resources.gardener.cloud/v1alpha1', 'ManagedResource'),
+  etcd: of('druid.gardener.cloud/v1alpha1', 'Etcd'),
 };
 
 export const groupOf = ({ apiVersion }: Kind) => apiVersion.split('/')[0]!;
 
-export const pluralOf = ({ kind }: Kind) => kind.toLowerCase() + (kind.endsWith('s') ? 'es' : 's');
+export const pluralOf = ({ kind }: Kind) =>
+  `${kind
+    .toLowerCase()
+    .replace(/s$/, 'se')
+    .replace(/(?<![aeiou])y$/, 'ie')}s`;
 
 export const inVersion = (kind: Kind, version: string) => of(`${groupOf(kind)}/${version}`, kind.kind);
 

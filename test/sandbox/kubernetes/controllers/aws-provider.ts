@@ -11,7 +11,7 @@ import { Controller, holds, isDeleting, release } from './controller.js';
 export const providerFinalizer = ({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>) =>
   `${kind.toLowerCase()}.${apiVersion.split('/')[0]}`;
 
-const isPending = (object: KubeObject) =>
+export const isPending = (object: KubeObject) =>
   isDeleting(object) && !isPaused(object) && holds(object, providerFinalizer(object));
 
 /** The AWS provider, for one Cluster and its AWSCluster or AWSManagedControlPlane. */

@@ -6,7 +6,7 @@ import { filter, unlessGone } from './aws-calls.js';
 import { Controller, hold, holds, isDeleting, release } from './controller.js';
 import { startDeployment } from './deployment.js';
 
-const FINALIZER = 'service.kubernetes.io/load-balancer-cleanup';
+export const FINALIZER = 'service.kubernetes.io/load-balancer-cleanup';
 
 const balancerName = ({ metadata }: KubeObject) => `a${metadata.uid.replaceAll('-', '')}`.slice(0, 32);
 
@@ -21,7 +21,7 @@ export async function createServiceBalancer(site: Site, service: KubeObject) {
 export type ServiceBalancer = Awaited<ReturnType<typeof createServiceBalancer>>;
 
 /** Fails for as long as the load balancer's interfaces hold its group. */
-async function deleteServiceBalancer({ account, nodeGroupId }: Site, service: KubeObject): Promise<void> {
+export async function deleteServiceBalancer({ account, nodeGroupId }: Site, service: KubeObject): Promise<void> {
   const { ec2, elb } = account.clients;
   const name = balancerName(service);
   await elb.deleteLoadBalancer({ LoadBalancerName: name }).catch(unlessGone);

@@ -16,23 +16,26 @@ export interface CoreOptions {
   cluster: Ref;
   /** What the Cluster refers to, in the order of deletion: the control plane, then the infrastructure. */
   providerObjects: Ref[];
+  /** AWSMachine, unless given. */
+  machineKind?: Kind;
   /** The workload's own controllers ran on those machines. */
-  onMachinesGone(): void;
+  onMachinesGone?(): void;
 }
 
 /** Cluster API's core, for one Cluster. It also stands in for the garbage collector, which takes the Secret. */
-export function startClusterApi(api: Api, { cluster: target, providerObjects, onMachinesGone }: CoreOptions) {
+export function startClusterApi(api: Api, options: CoreOptions) {
+  const { cluster: target, providerObjects, machineKind = kinds.awsMachine, onMachinesGone } = options;
   const { name, namespace } = target.metadata;
 
   async function deleteMachine(machine: KubeObject): Promise<void> {
-    const awsMachine = await api.get(ref(kinds.awsMachine, machine.spec.infrastructureRef.name, namespace));
-    if (await allGone(api, [awsMachine])) await release(api, machine, MACHINE_FINALIZER);
+    const infrastructure = await api.get(ref(machineKind, machine.spec.infrastructureRef.name, namespace));
+    if (await allGone(api, [infrastructure])) await release(api, machine, MACHINE_FINALIZER);
   }
 
   async function deleteCluster(cluster: KubeObject, machines: KubeObject[]): Promise<void> {
     if (cluster.status?.phase !== 'Deleting') await api.patchStatus(cluster, { phase: 'Deleting' });
     if (!(await allGone(api, machines))) return;
-    onMachinesGone();
+    onMachinesGone?.();
     for (const object of providerObjects) if (!(await allGone(api, [await api.get(object)]))) return;
     await api.delete(ref(kinds.secret, `${name}-kubeconfig`, namespace));
     await release(api, cluster, CLUSTER_FINALIZER);

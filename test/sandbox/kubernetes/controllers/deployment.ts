@@ -21,8 +21,22 @@ const podStatus = (ready: boolean) => ({
 
 const isReady = (pod: KubeObject): boolean => pod.status.containerStatuses?.[0]?.ready ?? false;
 
+export interface DeploymentOptions {
+  replicas?: number;
+  /** The pods'. */
+  annotations?: Record<string, string>;
+  /** What a new pod does first. If it answers false, the pod crash-loops. */
+  starts?(): Promise<boolean>;
+}
+
 /** Creates a Deployment, and does for it what the deployment controller and the kubelet would. It runs one pod. */
-export async function startDeployment(api: Api, target: Ref, labels: Record<string, string>) {
+export async function startDeployment(
+  api: Api,
+  target: Ref,
+  labels: Record<string, string>,
+  options: DeploymentOptions = {},
+) {
+  const { replicas: initialReplicas = 1, annotations, starts = async () => true } = options;
   const { name, namespace } = target.metadata;
   const labelSelector = Object.entries(labels)
     .map((label) => label.join('='))
@@ -38,7 +52,7 @@ export async function startDeployment(api: Api, target: Ref, labels: Record<stri
     }
     if (replicas > 0) {
       const metadata = { ...template.metadata, name: uniqueName(`${name}-`), namespace };
-      current ??= await api.create({ ...kinds.pod, metadata, spec: template.spec, status: podStatus(true) });
+      current ??= await api.create({ ...kinds.pod, metadata, spec: template.spec, status: podStatus(await starts()) });
     }
     const ready = current && isReady(current) ? replicas : 0;
     const { status, metadata } = deployment;
@@ -53,14 +67,19 @@ export async function startDeployment(api: Api, target: Ref, labels: Record<stri
     });
   }
 
-  const template = { metadata: { labels }, spec: { containers: CONTAINERS } };
-  const spec = { replicas: 1, selector: { matchLabels: labels }, template };
+  const template = { metadata: { labels, annotations }, spec: { containers: CONTAINERS } };
+  const spec = { replicas: initialReplicas, selector: { matchLabels: labels }, template };
   await reconcile(await api.create({ ...target, metadata: { name, namespace, labels }, spec }));
   const controller = new Controller(async (self) => self.each([await api.get(target)], reconcile));
   const waitUntilReady = (replicas: number) =>
     waitFor(`${name} to settle`, async () => ((await api.get(target))!.status.readyReplicas ?? 0) === replicas);
 
+  async function crash(): Promise<void> {
+    for (const pod of await pods()) await api.patchStatus(pod, podStatus(false));
+  }
+
   return {
+    crash,
     isRunning: async () => (await api.get(target))?.spec.replicas > 0 && (await pods()).some(isReady),
     async scale(replicas: number) {
       await api.patch(target, { spec: { replicas } });
@@ -68,7 +87,7 @@ export async function startDeployment(api: Api, target: Ref, labels: Record<stri
     },
     /** Lasts as long as the pod: until it is deleted, or the template's annotations change. */
     async crashLoop() {
-      for (const pod of await pods()) await api.patchStatus(pod, podStatus(false));
+      await crash();
       await waitUntilReady(0);
     },
     stop: () => controller.stop(),
