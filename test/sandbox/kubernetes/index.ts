@@ -1,12 +1,16 @@
 export { type Api, ApiError } from './api.js';
 export { deadApiService, deadWebhook } from './builders/faults.js';
 export { gatewayManifest, ingressManifest, serviceManifest } from './builders/objects.js';
+export { readSecret, secretData } from './builders/secrets.js';
 export { persistentVolume, type VolumeOptions } from './builders/volumes.js';
 export type { Controller, Mode } from './controllers/controller.js';
 export { startGitOps } from './controllers/gitops.js';
+export { type CapiAzureClusterOptions, capiAzureCluster } from './fixtures/capi-azure-cluster.js';
 export { type CapiClusterOptions, capiCluster } from './fixtures/capi-cluster.js';
+export { type GardenerShootOptions, gardenerShoot } from './fixtures/gardener-shoot.js';
 export { type HostedClusterOptions, hostedCluster } from './fixtures/hosted-cluster.js';
 export { type PlainClusterOptions, plainCluster } from './fixtures/plain-cluster.js';
+export { type AsoObjectOptions, azureServiceOperator } from './fixtures/service-operator.js';
 export { inVersion, type Kind, type KubeObject, kinds, type Ref, ref } from './kinds.js';
 export { type User, unreachableCluster, writeKubeconfig } from './kubeconfig.js';
 export type { PolicyRule } from './rbac.js';
