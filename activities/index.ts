@@ -29,6 +29,7 @@ export type Collect = (target: Target, kind: string, orders: Order[]) => Promise
 
 export interface Changes {
   secureData(target: Target, kind: string, ids: string[]): Promise<Outcome[]>;
+  refreshSecrets(target: Target): Promise<string[]>;
   wakeControllers(target: Target): Promise<string[]>;
   changeObjects(target: Target, moves: Move[]): Promise<(Refusal | null)[]>;
   deleteClusterObject(target: Target, cluster: ClusterObject, spare: boolean): Promise<void>;
@@ -58,6 +59,7 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
 export function createChanges(openCloud: OpenCloud): Changes {
   return {
     secureData: activity(async (target, kind, ids) => (await openCloud(target)).secure(kind, ids)),
+    refreshSecrets: activity(async (target) => (await openPlatform(target)).refreshSecrets(openCloud)),
     wakeControllers: activity(async (target) => (await openPlatform(target)).wake()),
     changeObjects: activity(async (target, moves) => (await openPlatform(target)).move(moves, cancellationSignal())),
     deleteClusterObject: activity(async (target, cluster, spare) =>

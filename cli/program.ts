@@ -38,7 +38,8 @@ function withRequestFlags(command: Command): Command {
     .option('-f, --file <file>', 'a request in YAML or JSON; flags override it')
     .option('--region <region>', "the AWS region (default: the platform's, or AWS_REGION)")
     .option('--account-id <id>', 'refuse any other AWS account')
-    .option('--platform <kind>', 'kubernetes, capi or hypershift')
+    .option('--platform <kind>', 'kubernetes, capi, hypershift or gardener')
+    .option('--seed-context <name>', "for gardener: the context of the Shoot's seed")
     .option('--context <name>', "the platform's context in the worker's kubeconfig (default: the current one)")
     .option('-n, --namespace <name>', "the namespace of the platform's cluster object (default: default)");
   return withCredentialFlags(command)

@@ -14,6 +14,7 @@ export interface CredentialFlags {
 export interface RequestFlags extends CredentialFlags {
   platform?: string;
   context?: string;
+  seedContext?: string;
   namespace?: string;
   file?: string;
   region?: string;
@@ -80,6 +81,7 @@ export async function requestFrom(
   const overrides: [string, unknown][] = [
     ['platform.kind', flags.platform],
     ['platform.context', flags.context],
+    ['platform.seedContext', flags.seedContext],
     ['platform.namespace', flags.namespace],
     ['aws.secretRef', secretRef],
     ['aws.management.profile', management?.profile],

@@ -60,7 +60,7 @@ export interface ClusterFacts {
 }
 
 export interface ObjectReference {
-  server: 'management' | 'workload' | 'seed';
+  server: 'management' | 'workload';
   apiVersion: string;
   kind: string;
   namespace?: string;
@@ -118,6 +118,10 @@ export interface Observation {
   warnings: string[];
   /** Why the cluster's own API server was not read. */
   workloadGone?: string;
+  /** The copies of the platform's credentials that differ from their source. */
+  stale?: string[];
+  /** Part of its control plane sleeps or crash-loops, and the platform cannot finish without it. */
+  ailing?: boolean;
   /** What to tell a user who named a cluster that is not there. */
   notFound?: string;
 }
@@ -152,7 +156,8 @@ export function record(known: ClusterRecord | undefined, facts: ClusterFacts): C
   return {
     ...known,
     uid: known.uid ?? facts.uid,
-    site: known.site ?? facts.site,
+    // The owner may mend the credentials by binding another Secret.
+    site: known.site ? { ...known.site, secretRef: facts.site?.secretRef ?? known.site.secretRef } : facts.site,
     networks: known.networks && unique([...known.networks, ...(facts.networks ?? [])]),
     witnesses: known.witnessed ? [] : unique([...known.witnesses, ...facts.witnesses]),
     managementWitnesses: unique([...known.managementWitnesses, ...facts.managementWitnesses]),

@@ -5,7 +5,7 @@ import { nearest } from './nearest.js';
 import { printable } from './text.js';
 
 const MOST_IDS = 1000;
-const PLATFORM_KINDS = ['kubernetes', 'capi', 'hypershift'] as const;
+const PLATFORM_KINDS = ['kubernetes', 'capi', 'hypershift', 'gardener'] as const;
 
 const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
 
@@ -53,6 +53,7 @@ const accountId = text.regex(/^\d{12}$/, 'must be 12 digits');
 const platform = section({
   kind: text.toLowerCase().pipe(z.enum(PLATFORM_KINDS, `must be one of ${PLATFORM_KINDS.join(', ')}`)),
   context: context.optional(),
+  seedContext: context.optional(),
   namespace: kubernetesName.optional(),
 }).transform((given) => ({
   ...given,
@@ -99,6 +100,7 @@ const requestSchema = section({
   const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
   if (!platform && !aws?.region) complain('aws.region', 'is required (--region), unless a platform supplies it');
   if (aws?.profile && aws.secretRef) complain('aws.secretRef', 'cannot be given together with aws.profile');
+  if (platform?.seedContext && platform.kind !== 'gardener') complain('platform.seedContext', 'is only for gardener');
   if (platform?.kind === 'kubernetes' && platform.namespace) {
     complain('platform.namespace', 'means nothing for the platform kubernetes, which drains every namespace');
   }
@@ -121,7 +123,7 @@ export type CredentialsReference = z.output<typeof credentialsSchema>;
 /** A request as a program writes it, before the defaults are filled in. */
 export type RequestInput = Pick<DeletionRequest, 'name' | 'aws'> &
   Partial<Pick<DeletionRequest, 'keep' | 'claim'>> & {
-    platform?: { kind: PlatformKind; context?: string; namespace?: string };
+    platform?: { kind: PlatformKind; context?: string; seedContext?: string; namespace?: string };
     policy?: Partial<DeletionRequest['policy']>;
   };
 

@@ -52,6 +52,14 @@ export class Situation {
     return Boolean(this.cluster.asked || this.top?.deletedAt);
   }
 
+  get stale(): string[] {
+    return this.facts.observation.stale ?? [];
+  }
+
+  needsWaking(): boolean {
+    return Boolean(this.facts.observation.ailing) || this.pending().some(({ role }) => role === 'exposure');
+  }
+
   select({ keys, onlyKinds, exceptKinds }: Selector): Resource[] {
     return unique(keys.flatMap((key) => this.byKey.get(key) ?? [])).filter(
       ({ kind }) => (onlyKinds?.includes(kind) ?? true) && !exceptKinds?.includes(kind),

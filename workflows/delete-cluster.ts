@@ -6,7 +6,8 @@ import { Deletion, Handover } from './deletion.js';
 import { conclude, handOver } from './endings.js';
 import { checkCredentials, identify, takeStock } from './first-steps.js';
 import { listen } from './handlers.js';
-import { askPlatform, awaitFinalizers, checkGuards, drain, wakeControllers } from './platform-steps.js';
+import { askPlatform, awaitFinalizers, checkGuards, drain } from './platform-steps.js';
+import { refreshSecrets, wakeControllers } from './revival.js';
 import { sweep, verify } from './sweep.js';
 
 export async function deleteCluster(input: DeletionInput): Promise<DeletionDocument> {
@@ -28,6 +29,7 @@ async function saga(deletion: Deletion): Promise<State> {
   await deletion.step('check credentials', checkCredentials);
   if (!(await deletion.step('take stock', takeStock))) return 'not-found';
   await deletion.step('check the guards', checkGuards);
+  await deletion.step('refresh secrets', refreshSecrets);
   await deletion.step('wake the CCM', wakeControllers);
   await deletion.step('drain', drain);
   await deletion.step('ask the platform', askPlatform);

@@ -174,3 +174,5 @@ export class Deletion {
 export class Skipped {
   constructor(readonly why: string) {}
 }
+
+export const NO_PLATFORM = new Skipped('there is no platform');

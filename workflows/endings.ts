@@ -9,7 +9,7 @@ import type { DeletionDocument, State } from '../model/document.js';
 import type { DeletionInput } from '../model/protocol.js';
 import { read, refusalIn } from './activities.js';
 import type { Deletion } from './deletion.js';
-import { undoTemporaryChanges } from './platform-steps.js';
+import { undoTemporaryChanges } from './revival.js';
 
 export async function handOver(deletion: Deletion): Promise<void> {
   await CancellationScope.nonCancellable(async () => {

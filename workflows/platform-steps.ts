@@ -5,8 +5,9 @@ import { isDrained, type Situation } from '../model/situation.js';
 import { backoff } from '../model/timing.js';
 import { change, read, refusalIn } from './activities.js';
 import { beside } from './beside.js';
-import { type Deletion, Skipped } from './deletion.js';
+import { type Deletion, NO_PLATFORM, Skipped } from './deletion.js';
 import { persist, surveyUntilAnswered } from './persist.js';
+import { reviveIfDue } from './revival.js';
 import { sweep } from './sweep.js';
 
 /** What one step does each time it has looked at the objects. */
@@ -16,8 +17,6 @@ interface Stage {
   /** Whether something will happen without a person. */
   isWorking?(situation: Situation): boolean;
 }
-
-const NO_PLATFORM = new Skipped('there is no platform');
 
 /** Looks at the objects, acts, and waits on a durable timer, until the stage is done. While a halt stands it only looks. */
 async function tend(deletion: Deletion, stage: Stage): Promise<void> {
@@ -32,7 +31,7 @@ async function tend(deletion: Deletion, stage: Stage): Promise<void> {
     const halted = deletion.halts().length > 0;
     const free = !halted && allHandlersFinished() && !findings.inDoubt;
     watch.takeNotes(situation);
-    if (free && watch.woken >= 0 && watch.woken < watch.signals) await wake(deletion);
+    if (free && (await reviveIfDue(deletion))) continue;
 
     const moves = halted ? [] : (stage.moves?.(situation) ?? []);
     const due = free ? moves.filter((move) => watch.isDue(move)) : [];
@@ -99,35 +98,6 @@ export async function checkGuards(deletion: Deletion): Promise<Skipped | undefin
   await rehearse(deletion);
   await tend(deletion, { isDone: () => true });
   return undefined;
-}
-
-export async function wakeControllers(deletion: Deletion): Promise<Skipped | undefined> {
-  if (!deletion.request.platform) return NO_PLATFORM;
-  if (deletion.watch.woken >= 0) return new Skipped('it is awake');
-  return (await wake(deletion)) ? undefined : new Skipped('nothing is asleep, or nothing needs it');
-}
-
-/** decom can do the controllers' work itself, so a failure to wake them is no reason to stop. */
-async function wake(deletion: Deletion): Promise<boolean> {
-  const { watch, timing, facts } = deletion;
-  watch.woken = watch.signals;
-  if (
-    !watch
-      .situation()
-      ?.pending()
-      .some(({ role }) => role === 'exposure')
-  )
-    return false;
-  try {
-    const woken = await change('Wake the cloud controller manager', timing.listingLife).wakeControllers(
-      deletion.target,
-    );
-    return woken.length > 0;
-  } catch (error) {
-    const warning = `The cloud controller manager was not woken: ${refusalIn(error).message}`;
-    if (!facts.warnings.includes(warning)) facts.warnings.push(warning);
-    return false;
-  }
 }
 
 function isUnsecured({ findings }: Deletion): boolean {
@@ -229,15 +199,4 @@ export async function awaitFinalizers(deletion: Deletion): Promise<Skipped | und
         ),
   });
   return waited ? undefined : new Skipped('no object is left');
-}
-
-export async function undoTemporaryChanges(deletion: Deletion, finished: boolean): Promise<void> {
-  const { watch, findings, facts } = deletion;
-  if (!findings.ledger.cluster || watch.woken < 0) return;
-  const livesOn = !finished && !watch.situation()?.underWay;
-  await read('Restore webhooks and replicas')
-    .undoTemporaryChanges(deletion.target, livesOn)
-    .catch((error: unknown) =>
-      facts.warnings.push(`Suspended webhooks and woken controllers may not be restored: ${refusalIn(error).message}`),
-    );
 }

@@ -25,6 +25,7 @@ export class Watch {
   /** Raised by each credentialsUpdated, and caught up with by each waking. */
   signals = 0;
   woken = -1;
+  revivedAt = 0;
   /** When the objects last changed. */
   changedAt = Date.now();
   /** It is the platform's turn to be asked, so what stands in the way of that is a blocker. */

@@ -1,9 +1,13 @@
-import { unlessGone } from '../../model/refusal.js';
-import { addressOf, type Kube, type KubeObject } from './kube.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RefusalError, unlessGone } from '../../model/refusal.js';
+import { addressOf, type GroupKind, type Kube, type KubeObject } from './kube.js';
 import { idOf } from './objects.js';
 import { POD } from './storage.js';
 
-type Owner = KubeObject<{ replicas?: number; selector?: { matchLabels?: Record<string, string> } }>;
+type Owner = KubeObject<
+  { replicas?: number; selector?: { matchLabels?: Record<string, string> } },
+  { readyReplicas?: number }
+>;
 type Pod = KubeObject<unknown, { containerStatuses?: { state?: { waiting?: { reason?: string } } }[] }>;
 
 /** Where a cluster's controllers run, and what they are called there. */
@@ -11,6 +15,12 @@ export interface Whereabouts {
   kube: Kube;
   namespace: string;
   names: RegExp;
+  /** Deployments and DaemonSets, unless given. */
+  kinds?: GroupKind[];
+  /** What its own operator needs before it heeds a change of replicas. */
+  annotations?: Record<string, string>;
+  /** What comes after it cannot start without it, so waking waits for it. */
+  foundation?: boolean;
 }
 
 /** One thing that waking does. `plan` shows it without doing it. */
@@ -25,20 +35,36 @@ const OWNERS = ['Deployment', 'DaemonSet'].map((kind) => ({ group: 'apps', kind 
 /** On the Deployment itself, so that any worker can undo it. */
 const WOKEN = 'decom/woken';
 
-async function ownersIn({ kube, namespace, names }: Whereabouts): Promise<Owner[]> {
-  const owners = (await Promise.all(OWNERS.map((kind) => kube.list<Owner>(kind, namespace)))).flat();
+async function ownersIn({ kube, namespace, names, kinds = OWNERS }: Whereabouts): Promise<Owner[]> {
+  const owners = (await Promise.all(kinds.map((kind) => kube.list<Owner>(kind, namespace)))).flat();
   return owners.filter(({ metadata }) => names.test(metadata.name));
+}
+
+const READY_LIMIT_MS = 300_000;
+
+async function untilReady(kube: Kube, owner: Owner): Promise<void> {
+  const start = Date.now();
+  while (!(await kube.get<Owner>(addressOf(owner)))?.status?.readyReplicas) {
+    const waited = Date.now() - start;
+    if (waited > READY_LIMIT_MS)
+      throw new RefusalError({ cause: 'needs-person', message: `${idOf(owner)} did not become ready` });
+    await sleep(Math.min(3000, 200 + waited / 4));
+  }
 }
 
 /** Scales up what has no replicas, and restarts what crash-loops, which may only have read credentials that were stale. */
 export async function remediesFor(whereabouts: Whereabouts): Promise<Remedy[]> {
-  const { kube, namespace } = whereabouts;
+  const { kube, namespace, annotations, foundation } = whereabouts;
   const remedies: Remedy[] = [];
   for (const owner of await ownersIn(whereabouts)) {
     const about = { id: idOf(owner), kind: owner.kind };
     if (owner.spec?.replicas === 0) {
-      const patch = { metadata: { annotations: { [WOKEN]: 'true' } }, spec: { replicas: 1 } };
-      remedies.push({ ...about, what: 'scaled up', apply: () => kube.patch(addressOf(owner), patch) });
+      const patch = { metadata: { annotations: { ...annotations, [WOKEN]: 'true' } }, spec: { replicas: 1 } };
+      const apply = async (): Promise<void> => {
+        await kube.patch(addressOf(owner), patch);
+        if (foundation) await untilReady(kube, owner);
+      };
+      remedies.push({ ...about, what: 'scaled up', apply });
       continue;
     }
     const selector = Object.entries(owner.spec?.selector?.matchLabels ?? {})
@@ -58,7 +84,7 @@ export async function putBackToSleep(whereabouts: Whereabouts): Promise<void> {
   for (const owner of await ownersIn(whereabouts)) {
     if (!owner.metadata.annotations?.[WOKEN]) continue;
     await whereabouts.kube.patch(addressOf(owner), {
-      metadata: { annotations: { [WOKEN]: null } },
+      metadata: { annotations: { ...whereabouts.annotations, [WOKEN]: null } },
       spec: { replicas: 0 },
     });
   }

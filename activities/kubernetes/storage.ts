@@ -1,6 +1,7 @@
 import type { ClusterFacts, ClusterObject } from '../../model/cluster.js';
 import { present } from '../../model/collections.js';
 import type { ReclaimPolicy } from '../../model/disks.js';
+import { canonicalId } from '../../model/resource.js';
 import type { Kube, KubeObject } from './kube.js';
 import { idOf, toClusterObject } from './objects.js';
 
@@ -9,6 +10,7 @@ export type Volume = KubeObject<{
   claimRef?: { uid?: string };
   csi?: { driver: string; volumeHandle: string };
   awsElasticBlockStore?: { volumeID: string };
+  azureDisk?: { diskURI: string };
 }>;
 type Pod = KubeObject<{
   volumes?: { name: string; ephemeral?: object; persistentVolumeClaim?: { claimName: string } }[];
@@ -20,7 +22,8 @@ export const POD = { group: '', kind: 'Pod' };
 
 function diskOf({ spec }: Volume): string | undefined {
   if (spec?.csi?.driver.match(/^ebs\.csi\.(aws|eks\.amazonaws)\.com$/)) return spec.csi.volumeHandle;
-  return spec?.awsElasticBlockStore?.volumeID.split('/').at(-1);
+  if (spec?.csi?.driver === 'disk.csi.azure.com') return canonicalId(spec.csi.volumeHandle);
+  return spec?.azureDisk ? canonicalId(spec.azureDisk.diskURI) : spec?.awsElasticBlockStore?.volumeID.split('/').at(-1);
 }
 
 function reclaimOf({ spec }: Volume): ReclaimPolicy {

@@ -31,10 +31,14 @@ export async function forecast(
       blockers.push({ id: `rbac: ${what}`, reason: error.message, holds: [], remedy: error.refusal.remedy ?? '' });
       return [];
     });
-  const wakes = doomed.some(({ role }) => role === 'exposure')
-    ? await unlessForbidden(wakeEntries(session), 'wake the controllers')
-    : [];
-  return { entries: [...wakes, ...(await unlessForbidden(podEntries(session, claims), 'find the pods'))], blockers };
+  const refreshes = situation.stale.map(
+    (id): Entry => ({ id, kind: 'kubernetes/Secret', fate: 'keep', why: 'patched: its credentials are stale' }),
+  );
+  const wakes = situation.needsWaking() ? await unlessForbidden(wakeEntries(session), 'wake the controllers') : [];
+  return {
+    entries: [...refreshes, ...wakes, ...(await unlessForbidden(podEntries(session, claims), 'find the pods'))],
+    blockers,
+  };
 }
 
 interface Need {

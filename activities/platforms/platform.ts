@@ -1,4 +1,4 @@
-import type { ClusterFacts, ClusterObject, Halt, SecretReference } from '../../model/cluster.js';
+import type { ClusterFacts, ClusterObject, Halt, Observation, SecretReference } from '../../model/cluster.js';
 import { nearest } from '../../model/nearest.js';
 import type { Target } from '../../model/protocol.js';
 import { isRefusal, RefusalError } from '../../model/refusal.js';
@@ -14,7 +14,7 @@ export interface Setting {
   namespace: string;
 }
 
-export interface Reading {
+export interface Reading extends Pick<Observation, 'stale' | 'ailing'> {
   facts: Pick<ClusterFacts, 'tagNames'> & Partial<Omit<ClusterFacts, 'context' | 'server'>>;
   objects: ClusterObject[];
   halts: Halt[];
@@ -25,14 +25,20 @@ export interface Reading {
 export interface Platform {
   /** The kind of its cluster object, if it has one. */
   clusterKind?: GroupKind;
+  /** The annotation without which it refuses any deletion, and which `prepareDeletion` sets. */
+  confirmation?: string;
   /** Nothing, if it has no trace of the cluster. */
   read(setting: Setting): Promise<Reading | undefined>;
   /** The cluster's own API server. Refuses if there is no way to it. */
-  workload(setting: Setting): Promise<Kube>;
+  workload(setting: Setting, facts: Pick<ClusterFacts, 'tagNames'>): Promise<Kube>;
   /** Where its cloud controllers run. `workload` is absent if that cannot be reached. */
   controllers(setting: Setting, workload?: Kube): Whereabouts[];
   /** Runs before the cluster object is deleted. With `spare`, the platform must not clean up after the cloud controller. */
   prepareDeletion?(setting: Setting, spare: boolean): Promise<void>;
+  /** Brings the copies of its own credentials up to date from `source`, and names those that were stale. */
+  refreshSecrets?(setting: Setting, source: Record<string, string>): Promise<string[]>;
+  /** Takes back what it changed for the time being. */
+  undo?(setting: Setting): Promise<void>;
 }
 
 export function inKubeSystem(workload?: Kube): Whereabouts[] {

@@ -1,9 +1,12 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { ClusterFacts, ClusterObject, Halt, Move, Observation } from '../../model/cluster.js';
 import { messageOf } from '../../model/errors.js';
 import type { Target } from '../../model/protocol.js';
 import { isRefusal, type Refusal, RefusalError, unlessGone } from '../../model/refusal.js';
 import type { PlatformKind } from '../../model/request.js';
+import type { OpenCloud } from '../cloud.js';
 import { putBackToSleep, type Remedy, remediesFor } from '../kubernetes/controllers.js';
 import type { Kube } from '../kubernetes/kube.js';
 import { managementOf } from '../kubernetes/kubeconfig.js';
@@ -12,11 +15,12 @@ import { addressIn } from '../kubernetes/objects.js';
 import { despiteDeadWebhooks, restoreWebhooks } from '../kubernetes/webhooks.js';
 import { readWorkload, type Workload } from '../kubernetes/workload.js';
 import { capi } from './capi/index.js';
+import { gardener } from './gardener/index.js';
 import { hypershift } from './hypershift.js';
 import { kubernetes } from './kubernetes.js';
 import { notFoundMessage, type Platform, type Setting } from './platform.js';
 
-const PLATFORMS: Record<PlatformKind, Platform> = { kubernetes, capi, hypershift };
+const PLATFORMS: Record<PlatformKind, Platform> = { kubernetes, capi, hypershift, gardener };
 
 const NO_FACTS = { witnesses: [], managementWitnesses: [], created: {}, referenced: {}, reclaim: {}, destroys: [] };
 
@@ -25,9 +29,11 @@ export class PlatformSession {
   private readonly platform: Platform;
   private readonly setting: Setting;
   private workload?: Promise<Kube>;
+  private tagNames: string[];
 
   constructor(target: Target) {
     const { name, platform } = target.request;
+    this.tagNames = target.cluster?.tagNames ?? [];
     this.platform = PLATFORMS[platform?.kind ?? 'kubernetes'];
     this.setting = { target, management: managementOf(target), name, namespace: platform?.namespace ?? 'default' };
   }
@@ -45,6 +51,7 @@ export class PlatformSession {
       const message = `The cluster's uid has changed from ${known} to ${uid}: another cluster has taken its name. Nothing of that one was touched.`;
       throw new RefusalError({ cause: 'bad-request', message });
     }
+    this.tagNames = reading.facts.tagNames;
     const inside = await this.inWorkload(readWorkload);
     const own: ClusterFacts = {
       ...NO_FACTS,
@@ -69,6 +76,8 @@ export class PlatformSession {
       return undefined;
     } catch (error) {
       if (!isRefusal(error, 'permission', 'needs-person')) throw error;
+      const { confirmation } = this.platform;
+      if (confirmation && error.message.includes(confirmation)) return undefined;
       const { message, remedy = 'If it is meant to go, lift what protects it' } = error.refusal;
       return { id, reason: `${id} cannot be deleted: ${message}`, remedy };
     }
@@ -77,6 +86,19 @@ export class PlatformSession {
   async remedies(): Promise<Remedy[]> {
     const workload = await this.reachableWorkload();
     return (await Promise.all(this.platform.controllers(this.setting, workload).map(remediesFor))).flat();
+  }
+
+  /** The copies come from the platform's own Secret, never from decom's credentials, and only once it is known to work. */
+  async refreshSecrets(openCloud: OpenCloud): Promise<string[]> {
+    const { target, management } = this.setting;
+    const secretRef = target.cluster?.site?.secretRef;
+    if (!secretRef || !this.platform.refreshSecrets) return [];
+    const source = await management.secret(secretRef);
+    await openCloud({ ...target, credentials: { secretRef }, epoch: randomUUID() });
+    if (!source || !isDeepStrictEqual(source, await management.secret(secretRef))) {
+      throw new RefusalError({ cause: 'unavailable', message: 'the Secret changed while it was being checked' });
+    }
+    return this.platform.refreshSecrets(this.setting, source);
   }
 
   async wake(): Promise<string[]> {
@@ -115,6 +137,7 @@ export class PlatformSession {
         (error: unknown) => isRefusal(error, 'permission') || Promise.reject(error),
       );
     if (backToSleep) await Promise.all(this.platform.controllers(this.setting, workload).map(putBackToSleep));
+    await this.platform.undo?.(this.setting);
   }
 
   serverOf({ ref }: ClusterObject): Promise<Kube> {
@@ -123,7 +146,7 @@ export class PlatformSession {
   }
 
   private openWorkload(): Promise<Kube> {
-    this.workload ??= this.platform.workload(this.setting);
+    this.workload ??= this.platform.workload(this.setting, { tagNames: this.tagNames });
     return this.workload;
   }
 

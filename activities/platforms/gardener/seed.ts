@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseDocument } from 'yaml';
+import { present } from '../../../model/collections.js';
+import { RefusalError } from '../../../model/refusal.js';
+import { addressOf, type Kube, type KubeObject } from '../../kubernetes/kube.js';
+
+type Values = Record<string, string>;
+
+/** A Secret in the seed, and the values in it that differ from the owner's. */
+interface StaleCopy {
+  name: string;
+  changes: Values;
+}
+
+const CONFIG_KEY = 'cloudprovider.conf';
+/** What the cloud controller's settings call each of the owner's values. */
+const SETTINGS = {
+  aadClientId: 'clientID',
+  aadClientSecret: 'clientSecret',
+  tenantId: 'tenantID',
+  subscriptionId: 'subscriptionID',
+};
+
+const CONTROLLER = { group: 'apps', kind: 'Deployment', name: 'cloud-controller-manager' };
+const MANAGED_RESOURCE = { group: 'resources.gardener.cloud', kind: 'ManagedResource' };
+const IGNORE = 'resources.gardener.cloud/ignore';
+/** On the ManagedResource itself, so that any worker can undo it. */
+const HELD = 'decom/ignored';
+const WRITE_TRIES = 4;
+const READ_BACK_MS = 500;
+
+/** Changes the four credentials, and leaves every other setting and comment as it was. */
+function withCredentials(settings: string, source: Values): string | undefined {
+  const document = parseDocument(settings);
+  // The parser's own message would quote the secret.
+  if (document.errors.length > 0)
+    throw new RefusalError({ cause: 'needs-person', message: `${CONFIG_KEY} is not YAML` });
+  const stale = Object.entries(SETTINGS).filter(
+    ([setting, key]) => source[key] && document.get(setting) !== source[key].trim(),
+  );
+  for (const [setting, key] of stale) document.set(setting, source[key]?.trim());
+  return stale.length > 0 ? document.toString({ lineWidth: 0 }) : undefined;
+}
+
+/** A Shoot's namespace in its seed. */
+export class Seed {
+  constructor(
+    readonly kube: Kube,
+    readonly namespace: string,
+  ) {}
+
+  async staleCopies(source: Values): Promise<StaleCopy[]> {
+    const read = (name: string): Promise<Values | undefined> => this.kube.secret({ namespace: this.namespace, name });
+    const [first, second] = await Promise.all([read('cloudprovider'), read('cloud-provider-config')]);
+    const differing = Object.entries(source).filter(([key, value]) => first && first[key] !== value);
+    const settings = second?.[CONFIG_KEY] && withCredentials(second[CONFIG_KEY], source);
+    return present([
+      differing.length > 0 && { name: 'cloudprovider', changes: Object.fromEntries(differing) },
+      settings && { name: 'cloud-provider-config', changes: { [CONFIG_KEY]: settings } },
+    ]);
+  }
+
+  /** Gives the names of the copies that were stale. */
+  async refresh(source: Values): Promise<string[]> {
+    let stale = await this.staleCopies(source);
+    const names = stale.map(({ name }) => name);
+    const controller = await this.kube.get<KubeObject<{ replicas?: number }>>({
+      ...CONTROLLER,
+      namespace: this.namespace,
+    });
+    if (stale.length > 0 || controller?.spec?.replicas === 0) await this.holdResourceManager(controller);
+
+    for (let tries = 0; stale.length > 0; tries++) {
+      if (tries === WRITE_TRIES) {
+        throw new RefusalError({
+          cause: 'needs-person',
+          message: `something keeps reverting the Secret ${this.namespace}/${stale[0]?.name}`,
+        });
+      }
+      for (const { name, changes } of stale) await this.write(name, changes);
+      await sleep(READ_BACK_MS);
+      stale = await this.staleCopies(source);
+    }
+    // It reads its credentials only when it starts. Gardener's own checksums would be hashes of a secret.
+    const annotations = Object.fromEntries(names.map((name) => [`checksum/secret-${name}`, `decom-${Date.now()}`]));
+    if (controller && names.length > 0)
+      await this.kube.patch(addressOf(controller), { spec: { template: { metadata: { annotations } } } });
+    return names;
+  }
+
+  async releaseResourceManager(): Promise<void> {
+    for (const resource of await this.kube.list(MANAGED_RESOURCE, this.namespace)) {
+      const annotations = { [IGNORE]: null, [HELD]: null };
+      if (resource.metadata.annotations?.[HELD])
+        await this.kube.patch(addressOf(resource), { metadata: { annotations } });
+    }
+  }
+
+  /** Where a ManagedResource owns the cloud controller and its settings, it would revert every edit. */
+  private async holdResourceManager(controller: KubeObject | undefined): Promise<void> {
+    const settings = await this.kube.get({
+      group: '',
+      kind: 'Secret',
+      namespace: this.namespace,
+      name: 'cloud-provider-config',
+    });
+    for (const { metadata } of present([controller, settings])) {
+      const name = metadata.annotations?.['resources.gardener.cloud/origin']?.split('/').at(-1);
+      const owner = name && (await this.kube.get({ ...MANAGED_RESOURCE, namespace: this.namespace, name }));
+      if (!owner || owner.metadata.annotations?.[IGNORE] === 'true') continue;
+      await this.kube.patch(addressOf(owner), { metadata: { annotations: { [IGNORE]: 'true', [HELD]: 'true' } } });
+    }
+  }
+
+  private async write(name: string, changes: Values): Promise<void> {
+    try {
+      await this.kube.patch({ group: '', kind: 'Secret', namespace: this.namespace, name }, { stringData: changes });
+    } catch (error) {
+      if (!(error instanceof RefusalError) || error.refusal.cause === 'permission') throw error;
+      // An API server's complaint can quote the patch.
+      throw new RefusalError({
+        ...error.refusal,
+        message: `the Secret ${this.namespace}/${name} could not be written (${error.refusal.cause})`,
+      });
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { isAboutCredentials } from '../model/refusal.js';
+import { change, read, refusalIn } from './activities.js';
+import { type Deletion, NO_PLATFORM, Skipped } from './deletion.js';
+import { persist } from './persist.js';
+
+/** decom can do the controllers' work itself, so a failure to help them is no reason to stop. */
+function warn({ facts }: Deletion, what: string, error: unknown): [] {
+  const warning = `${what}: ${refusalIn(error).message}`;
+  if (!facts.warnings.includes(warning)) facts.warnings.push(warning);
+  return [];
+}
+
+/** Waits for as long as the platform's own credentials are refused, since its controllers cannot finish without them. */
+export async function refreshSecrets(deletion: Deletion): Promise<Skipped | undefined> {
+  const { request, findings, timing, watch } = deletion;
+  if (!request.platform) return NO_PLATFORM;
+  if (!findings.ledger.cluster?.site?.secretRef || !watch.situation()?.top)
+    return new Skipped('the platform keeps no copies');
+  const refreshed = await persist(deletion, 'platform', () =>
+    change("Refresh the copies of the platform's credentials", timing.listingLife)
+      .refreshSecrets(deletion.target)
+      .catch((error: unknown) =>
+        isAboutCredentials(refusalIn(error))
+          ? Promise.reject(error)
+          : warn(deletion, 'The Secrets were not refreshed', error),
+      ),
+  );
+  return refreshed.length > 0 ? undefined : new Skipped('no copy was refreshed');
+}
+
+export async function wakeControllers(deletion: Deletion): Promise<Skipped | undefined> {
+  const { request, watch, timing } = deletion;
+  if (!request.platform) return NO_PLATFORM;
+  watch.woken = watch.signals;
+  watch.revivedAt = Date.now();
+  if (!watch.situation()?.needsWaking()) return new Skipped('nothing needs it');
+  const woken = await change('Wake the cloud controller manager', timing.listingLife)
+    .wakeControllers(deletion.target)
+    .catch((error: unknown) => warn(deletion, 'The cloud controller manager was not woken', error));
+  if (woken.length === 0) return new Skipped('nothing was woken');
+  // A cluster that slept can be read only now.
+  await watch.observe();
+  return undefined;
+}
+
+/** Runs refresh, wake and the platform's retry again: on each credentialsUpdated, and when a copy has gone stale unannounced. */
+export async function reviveIfDue(deletion: Deletion): Promise<boolean> {
+  const { watch, timing } = deletion;
+  const stale = (watch.situation()?.stale.length ?? 0) > 0 && Date.now() - watch.revivedAt > timing.longestRetry;
+  if (watch.woken < 0 || !(stale || watch.woken < watch.signals)) return false;
+  await deletion.step('refresh secrets', refreshSecrets);
+  await deletion.step('wake the CCM', wakeControllers);
+  const cluster = watch.situation()?.top;
+  if (cluster?.deletedAt) {
+    await change(`Retry the deletion of ${cluster.id}`, timing.listingLife)
+      .deleteClusterObject(deletion.target, cluster, false)
+      .catch((error: unknown) => warn(deletion, 'The platform was not asked to retry', error));
+  }
+  watch.forgive();
+  await watch.observe();
+  return true;
+}
+
+export async function undoTemporaryChanges(deletion: Deletion, finished: boolean): Promise<void> {
+  const { watch, findings, facts } = deletion;
+  if (!findings.ledger.cluster || !facts.steps.some(({ name }) => name === 'refresh secrets')) return;
+  const livesOn = !finished && !watch.situation()?.underWay;
+  await read('Restore webhooks and replicas')
+    .undoTemporaryChanges(deletion.target, livesOn)
+    .catch((error: unknown) => warn(deletion, 'Suspended webhooks and woken controllers may not be restored', error));
+}
