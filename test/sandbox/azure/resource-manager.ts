@@ -78,10 +78,7 @@ export class ResourceManager {
   }
 
   private providers({ path, subscriptionId }: AzureRequest): Reply {
-    const all = providers(
-      `/subscriptions/${subscriptionId}`,
-      this.store.all().map(({ type }) => type),
-    );
+    const all = providers(`/subscriptions/${subscriptionId}`, [...this.store.typesSeen]);
     if (same(nameOf(path), 'providers')) return { status: 200, body: { value: all } };
     const body = all.find(({ id }) => same(id, path));
     if (body) return { status: 200, body };

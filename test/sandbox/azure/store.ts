@@ -11,6 +11,8 @@ export const childTypesOf = (type: string) => CHILD_TYPES.filter((child) => isBe
 export class Store {
   private readonly resources = new Map<string, Resource>();
   private readonly etags = new Map<string, string>();
+  /** A provider goes on listing a type after its last resource has gone. */
+  readonly typesSeen = new Set<string>();
   /** Until when an interface stays reserved for a VM that has gone. */
   readonly reservations = new WeakMap<Resource, number>();
 
@@ -41,6 +43,7 @@ export class Store {
 
   set(resource: Resource): Resource {
     this.resources.set(resource.id.toLowerCase(), resource);
+    this.typesSeen.add(resource.type);
     this.touch(resource.id);
     return resource;
   }
