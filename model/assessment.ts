@@ -61,12 +61,12 @@ export function assess(
 }
 
 function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
-  const loose = [...verdicts.values()].filter(({ resource }) => isDetachable(resource));
+  const loose = [...verdicts.values()].filter(({ resource, restsOn }) => isDetachable(resource) || restsOn);
   // Only a disk that decom itself cuts loose stays its parent's. One that a person detaches may have been rescued.
   return Object.fromEntries(
-    loose.map(({ resource: { id, network, partOf, madeBy, role }, secure }) => [
+    loose.map(({ resource: { id, network, partOf, madeBy, role, astray }, secure, restsOn }) => [
       id,
-      { network, madeBy: secure ? partOf : role === 'disk' ? madeBy : undefined },
+      { network, madeBy: secure ? partOf : role === 'disk' ? madeBy : (restsOn ?? (astray ? madeBy : undefined)) },
     ]),
   );
 }

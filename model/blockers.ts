@@ -39,7 +39,7 @@ export function explain(resource: Resource, standing: Standing, subject: string,
   }
   if (standing.is === 'tenant') {
     return {
-      reason: `${subject} lives in the cluster's network, but is ${standing.why}`,
+      reason: `${subject} lives in the cluster's ${standing.within ?? 'network'}, but is ${standing.why}`,
       remedy: `Move it away, or delete it too: ${claim}\n${orKeep}`,
     };
   }

@@ -15,6 +15,7 @@ export interface Verdict {
   snapshot?: boolean;
   /** The cloud would delete it with its parent, so it has to be cut loose first. */
   secure?: boolean;
+  restsOn?: Standing['restsOn'];
 }
 
 export interface Judgement {
@@ -62,11 +63,11 @@ class Court {
   }
 
   private judgeAlone(resource: Resource): void {
-    const { is, why } = this.ownership.of(resource);
+    const { is, why, restsOn } = this.ownership.of(resource);
     if (is === 'outsider') return;
     const fate =
       is === 'ours' || is === 'claimed' ? 'delete' : is === 'kept' || is === 'bystander' ? 'keep' : 'blocked';
-    this.verdicts.set(resource.id, { resource, fate, why, claimed: is === 'claimed' });
+    this.verdicts.set(resource.id, { resource, fate, why, claimed: is === 'claimed', restsOn });
   }
 
   private keepWhatItNeeds(kept: Resource): void {
@@ -81,16 +82,17 @@ class Court {
     const { is } = this.ownership.of(resource);
     const verdict = this.verdicts.get(resource.id);
     if (is === 'tenant' || is === 'kept') return true;
-    if (is === 'doubtful') return !this.isInDoubtfulNetwork(resource);
+    if (is === 'doubtful') return !this.doubtfulPlaceOf(resource);
     if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
     if (!isStranger(is) || resource.role === 'link' || resource.builtIn) return false;
     // The cause is the outermost one: the instance, not its interface.
     return this.graph.holdersOf(resource).every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
   }
 
-  private isInDoubtfulNetwork({ id, network }: Resource): boolean {
-    const container = this.graph.get(network);
-    return container !== undefined && container.id !== id && this.ownership.of(container).is === 'doubtful';
+  /** The container or network whose own blocker speaks for this resource too. */
+  private doubtfulPlaceOf({ id, network, container }: Resource): string | undefined {
+    const places = present([this.graph.get(container), this.graph.get(network)]);
+    return places.find((place) => place.id !== id && this.ownership.of(place).is === 'doubtful')?.id;
   }
 
   private block(obstacle: Resource): void {
@@ -98,8 +100,7 @@ class Court {
     const reached = this.reliance(obstacle);
     const held = [...reached.keys()].filter((id) => id !== obstacle.id && this.wouldGo(id));
     const inside = this.inventory.resources.filter(
-      (resource) =>
-        standing.is === 'doubtful' && resource.network === obstacle.id && this.isInDoubtfulNetwork(resource),
+      (resource) => standing.is === 'doubtful' && this.doubtfulPlaceOf(resource) === obstacle.id,
     );
     if (held.length === 0 && (isStranger(standing.is) || standing.is === 'kept')) return;
 
@@ -167,9 +168,9 @@ class Court {
   private followUp(resource: Resource): void {
     const verdict = this.verdicts.get(resource.id);
     if (resource.role === 'link') {
-      const target = this.verdicts.get(resource.holds[0] ?? '');
-      if (target?.fate !== 'delete' || verdict) return;
-      this.verdicts.set(resource.id, { resource, fate: 'delete', why: `names ${target.resource.id}, which goes` });
+      const { id, holds } = resource;
+      if (verdict || holds.length === 0 || holds.some((target) => this.verdicts.get(target)?.fate !== 'delete')) return;
+      this.verdicts.set(id, { resource, fate: 'delete', why: `names ${holds.join(' and ')}, which goes` });
     } else if (verdict && resource.role === 'disk') {
       this.verdicts.set(resource.id, this.withCareForData(verdict));
     }

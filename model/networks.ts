@@ -5,7 +5,7 @@ import type { Inventory, Resource } from './resource.js';
 /** Names repeat, so the networks decide which of the tag matches are this cluster's. Once confirmed, they stay. */
 export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory): Ledger {
   const claimed = resources.filter(({ id, role }) => role === 'network' && ledger.claim.includes(id));
-  const matches = resources.filter(({ marks }) => marks.owned && !marks.shared);
+  const matches = resources.filter(({ marks, astray }) => marks.owned && !marks.shared && !astray);
   // A listing that failed could hide the namesake.
   const blind = gaps.some(({ endangers }) => endangers.includes('network') && endangers.includes('workload'));
   const settled = ledger.networks ?? (blind ? undefined : soleNetwork(ledger, matches));

@@ -1,15 +1,16 @@
+import { present, reach } from './collections.js';
 import { type ReclaimPolicy, reasonToKeepDisk } from './disks.js';
 import type { Graph } from './graph.js';
 import type { Ledger } from './ledger.js';
 import type { VolumePolicy } from './request.js';
-import { isDetachable, type Resource } from './resource.js';
+import { canonicalId, isDetachable, type Resource } from './resource.js';
 
 export interface Standing {
   is:
     | 'ours'
     | 'claimed'
     | 'kept'
-    /** Someone else's, in the cluster's network. */
+    /** Someone else's, in the cluster's network or container. */
     | 'tenant'
     /** It carries the cluster's name, but may be a namesake's. */
     | 'doubtful'
@@ -17,6 +18,10 @@ export interface Standing {
     | 'bystander'
     | 'outsider';
   why: string;
+  /** For a tenant, where it lives, if not in a network. */
+  within?: string;
+  /** The resource that shows it to be the cluster's. That one may go first, so it has to be remembered. */
+  restsOn?: string;
 }
 
 export interface Grounds {
@@ -38,13 +43,15 @@ export class Ownership {
   private readonly keep: Set<string>;
   private readonly claim: Set<string>;
   private readonly deleted: Set<string>;
+  private readonly reclaim: Map<string, ReclaimPolicy>;
 
   constructor(
     private readonly graph: Graph,
     private readonly grounds: Grounds,
   ) {
-    this.keep = new Set(grounds.ledger.keep);
-    this.claim = new Set(grounds.ledger.claim);
+    this.keep = new Set(grounds.ledger.keep.map(canonicalId));
+    this.claim = new Set(grounds.ledger.claim.map(canonicalId));
+    this.reclaim = new Map(Object.entries(grounds.reclaim ?? {}).map(([id, policy]) => [canonicalId(id), policy]));
     this.deleted = new Set(grounds.ledger.deleted.map(({ id }) => id));
   }
 
@@ -62,8 +69,64 @@ export class Ownership {
   /** A confirmed network that the cluster owns, alone or not, as opposed to one that it was lent. */
   isHome(id: string | undefined): boolean {
     const network = this.graph.get(id);
+    if (network?.container) return this.isContainedHome(network);
     if (!network || !this.isConfirmed(network.id)) return false;
     return this.claim.has(network.id) || Boolean(network.marks.owned && !network.marks.shared);
+  }
+
+  private isContainedHome(network: Resource): boolean {
+    const { id, marks, recorded, container, madeBy } = network;
+    if (this.claim.has(id)) return true;
+    if (marks.shared) return false;
+    if (recorded) return true;
+    if (marks.owned) return Boolean(this.isInBounds(network) || this.goes(madeBy) || this.userInBounds(network));
+    return this.isHomeContainer(container) && !marks.otherOwner && !marks.otherUser;
+  }
+
+  /** A container that the cluster owns, as opposed to one that it was merely put in. */
+  private isHomeContainer(id: string | undefined): boolean {
+    const container = this.graph.get(id);
+    if (!container) return false;
+    const { marks, recorded, astray, partOf } = container;
+    if (this.claim.has(container.id)) return true;
+    return !marks.shared && Boolean(recorded || (marks.owned && !astray) || this.goes(partOf));
+  }
+
+  private isInBounds({ astray, container }: Resource): boolean {
+    return !astray || this.isHomeContainer(container);
+  }
+
+  /** Evidence that rests on no other resource. */
+  private speaksForItself({ id, marks, recorded }: Resource): boolean {
+    return this.claim.has(id) || Boolean((marks.owned || recorded) && !marks.shared && !marks.otherOwner);
+  }
+
+  /** Something of the cluster's, within the bounds of the run, that uses this, directly or not. */
+  private userInBounds(resource: Resource): Resource | undefined {
+    // A container that carries the name too is a namesake's, and so is what lies in it, whoever borrows that.
+    if (resource.role === 'container' || this.graph.get(resource.container)?.marks.owned) return undefined;
+    const holders = (id: string): string[] =>
+      present([this.graph.get(id)]).flatMap((held) => this.graph.holdersOf(held).map((holder) => holder.id));
+    const users = present([...reach([resource.id], holders).keys()].map((id) => this.graph.get(id)));
+    return users.find(
+      (user) =>
+        user.container &&
+        this.isInBounds(user) &&
+        [user, ...this.vouchersOf(user)].some((witness) => this.speaksForItself(witness)),
+    );
+  }
+
+  private vouchersOf({ vouchers = [] }: Resource): Resource[] {
+    return present(vouchers.map((id) => this.graph.get(id)));
+  }
+
+  private voucherFor(resource: Resource): string | undefined {
+    const vouchers = this.vouchersOf(resource);
+    // One of the two has to lie within the bounds, or both may be a namesake's.
+    const isAnchored = (voucher: Resource): boolean =>
+      resource.container ? this.isInBounds(resource) : this.isInBounds(voucher) && this.of(voucher).is !== 'doubtful';
+    const direct = vouchers.find((voucher) => this.speaksForItself(voucher) && isAnchored(voucher));
+    return (direct ?? vouchers.find(({ id }) => this.goes(id)))?.id;
   }
 
   private isConfirmed(network: string): boolean {
@@ -82,7 +145,8 @@ export class Ownership {
     if (this.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
     if (resource.unsupported) return { is: 'kept', why: `tagged ${marks.owned}, but decom does not delete this kind` };
     const evidence = this.evidenceFor(resource);
-    const concernsUs = evidence || marks.shared || this.claim.has(id) || this.isHome(resource.network);
+    const atHome = this.isHome(resource.network) || this.isHomeContainer(resource.container);
+    const concernsUs = evidence || marks.shared || this.claim.has(id) || atHome;
     if (marks.keep && concernsUs) return { is: 'kept', why: `tagged ${marks.keep}` };
     // What a platform makes in its management account carries the management cluster's tag.
     if (marks.otherOwner && evidence && !resource.inManagement)
@@ -98,10 +162,13 @@ export class Ownership {
     return this.withoutEvidence(resource);
   }
 
-  private evidenceFor({ marks, partOf, madeBy, recorded }: Resource): string | undefined {
+  private evidenceFor(resource: Resource): string | undefined {
+    const { marks, partOf, madeBy, recorded } = resource;
     if (marks.owned) return `tagged ${marks.owned}${marks.otherUser ? ` (and ${marks.otherUser})` : ''}`;
     if (recorded) return recorded;
     if (this.goes(partOf)) return `goes with ${partOf}`;
+    const voucher = this.voucherFor(resource) ?? (resource.vouchers && this.goes(madeBy) ? madeBy : undefined);
+    if (voucher) return `named after the cluster, and joined to its ${voucher}`;
     if (this.goes(madeBy)) return `made by ${madeBy}`;
     return undefined;
   }
@@ -112,11 +179,26 @@ export class Ownership {
   }
 
   private withEvidence(resource: Resource, evidence: string): Standing {
-    const { volumes, reclaim } = this.grounds;
-    const spared = resource.role === 'disk' && reasonToKeepDisk(resource, volumes, reclaim?.[resource.id]);
+    const { id, role, recorded, partOf, madeBy, container, vouchers } = resource;
+    const spared = role === 'disk' && reasonToKeepDisk(resource, this.grounds.volumes, this.reclaim.get(id));
     if (spared) return { is: 'kept', why: `${evidence}, but ${spared}` };
-    const inherited = resource.recorded || this.goes(resource.partOf) || this.goes(resource.madeBy);
-    return (inherited ? undefined : this.namesakeDoubt(resource, evidence)) ?? { is: 'ours', why: evidence };
+    const ours: Standing = { is: 'ours', why: evidence, restsOn: this.voucherFor(resource) };
+    if (recorded || this.goes(partOf) || this.goes(madeBy)) return ours;
+    if (container || role === 'container') return this.withinBounds(resource, ours);
+    return (vouchers ? undefined : this.namesakeDoubt(resource, evidence)) ?? ours;
+  }
+
+  private withinBounds(resource: Resource, ours: Standing): Standing {
+    const { id, network, container = id } = resource;
+    const neighbour = this.grounds.ledger.cluster?.namesakes.find(({ networks }) =>
+      networks.map(canonicalId).some((place) => place === container || place === network),
+    );
+    if (neighbour) return { is: 'doubtful', why: `${ours.why}, but ${neighbour.id} uses that name in the same place` };
+    if (this.isInBounds(resource)) return ours;
+    const user = this.userInBounds(resource);
+    if (user) return { is: 'ours', why: `${ours.why}, and used by ${user.id}`, restsOn: user.id };
+    if (this.keep.has(container)) return { is: 'kept', why: `belongs to a namesake in ${container}` };
+    return { is: 'doubtful', why: `${ours.why}, but the request does not name ${container}` };
   }
 
   private namesakeDoubt({ network }: Resource, evidence: string): Standing | undefined {
@@ -144,6 +226,8 @@ export class Ownership {
     if (orphan && (home || resource.holds.some((id) => this.goes(id)))) {
       return { is: 'ours', why: 'its owner is gone, and the cloud removes it by itself' };
     }
+    const contained = this.inHomeContainer(resource);
+    if (contained) return contained;
     if (isDetachable(resource) && !(home && role === 'plumbing')) {
       const wasOurs =
         resource.referencedBy ||
@@ -160,8 +244,23 @@ export class Ownership {
       return role === 'workload' ? { is: 'kept', why: `someone else's, in ${home.id}, which is kept` } : OUTSIDER;
     }
     const otherCluster = marks.otherOwner ?? marks.otherUser;
-    if (role === 'plumbing' && !otherCluster)
+    // Whoever put it in another container than the network's did so for a purpose of their own.
+    const beside = !resource.container || resource.container === home.container;
+    if (role === 'plumbing' && beside && !otherCluster)
       return { is: 'ours', why: `plumbing in ${home.id}, which the cluster owns` };
     return { is: 'tenant', why: otherCluster ? `tagged ${otherCluster}` : 'not tagged for this cluster' };
+  }
+
+  private inHomeContainer({ container, role, marks, partOf }: Resource): Standing | undefined {
+    const home = this.isHomeContainer(container) ? this.graph.get(container) : undefined;
+    if (!home || this.graph.get(partOf)) return undefined;
+    const isPlumbing = role === 'plumbing' || role === 'network';
+    if (!isDoomed(this.of(home))) {
+      return isPlumbing || role === 'workload' ? { is: 'kept', why: `lies in ${home.id}, which stays` } : undefined;
+    }
+    const otherCluster = marks.otherOwner ?? marks.otherUser;
+    if (isPlumbing && !otherCluster) return { is: 'ours', why: `plumbing in ${home.id}, which the cluster owns` };
+    const why = otherCluster ? `tagged ${otherCluster}` : 'not tagged for this cluster';
+    return { is: 'tenant', why, within: home.kind.replaceAll('-', ' ') };
   }
 }

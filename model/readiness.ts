@@ -17,7 +17,9 @@ export function readyTasks(judgement: Judgement, gone: ReadonlySet<string>): Tas
   const { graph, verdicts } = judgement;
   const toSecure = [...verdicts.values()].filter(({ secure }) => secure);
   const awaitSecuring = new Set(toSecure.flatMap(({ resource }) => [resource, ...graph.ancestorsOf(resource)]));
-  const holdersLeft = (resource: Resource): Resource[] => graph.holdersOf(resource).filter(({ id }) => !gone.has(id));
+  // A link without a verdict stays for the sake of something else that it names.
+  const holdersLeft = (resource: Resource): Resource[] =>
+    graph.holdersOf(resource).filter(({ id, role }) => !gone.has(id) && (role !== 'link' || verdicts.has(id)));
 
   const isFree = (resource: Resource): boolean => {
     if (resource.leaving) return true;

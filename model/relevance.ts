@@ -16,13 +16,13 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   const sightings = new Set(search.sightings);
   const isNamed = (resource: Resource): boolean =>
     Boolean(resource.marks.owned) || keysOf(resource).some((key) => asked.has(key));
-  const offspring = indexBy(resources, ({ partOf, madeBy }) => [partOf, madeBy]);
+  const offspring = indexBy(resources, ({ partOf, madeBy, vouchers = [] }) => [partOf, madeBy, ...vouchers]);
   const dependants = indexBy(resources, ({ holds, needs }) => [...holds, ...needs]);
   const ids = (items: readonly Resource[] = []): string[] => items.map(({ id }) => id);
 
   const named = resources.filter((resource) => {
     const network = graph.get(resource.network);
-    return isNamed(resource) || (network !== undefined && isNamed(network));
+    return present([resource, network, graph.get(resource.container), graph.get(network?.container)]).some(isNamed);
   });
   const suspects = new Set(reach([...ids(named), ...asked], (id) => ids(offspring.get(id))).keys());
   const inTheWay = reach(suspects, (id) => present([...ids(dependants.get(id)), graph.get(id)?.partOf]));
@@ -31,7 +31,15 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   );
   const relevant = reach([...inTheWay.keys(), ...ids(shared)], (id) => {
     const resource = graph.get(id);
-    return resource ? present([...graph.heldBy(id), ...resource.needs, resource.network, resource.partOf]) : [];
+    return resource
+      ? present([
+          ...graph.heldBy(id),
+          ...resource.needs,
+          ...(resource.vouchers ?? []),
+          resource.network,
+          resource.partOf,
+        ])
+      : [];
   });
   return { suspects, resources: resources.filter(({ id }) => relevant.has(id)) };
 }

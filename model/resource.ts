@@ -1,6 +1,8 @@
 import type { Refusal } from './refusal.js';
 
 export type Role =
+  /** Holds resources of any network or of none, and its deletion destroys them all. */
+  | 'container'
   /** Contains the rest. */
   | 'network'
   /** Has no purpose outside its network, so it shares the network's owner. */
@@ -30,6 +32,10 @@ export interface Resource {
   account: string;
   region: string;
   network?: string;
+  /** Where a cloud has containers, they bound the run in place of networks. */
+  container?: string;
+  /** It is, or lies in, another container than the one that the request names. */
+  astray?: boolean;
   role: Role;
   marks: Marks;
   /** What the cloud will not delete while this exists. */
@@ -44,6 +50,10 @@ export interface Resource {
   partOf?: string;
   /** The resource that created this one, by an exact record. */
   madeBy?: string;
+  /** It is named after the cluster, which counts only if one of these, which it serves or uses, is the cluster's. */
+  vouchers?: string[];
+  /** What its verdict rests on besides its tags, such as the addresses in a rule. */
+  basis?: string;
   /** Comes and goes with its network, like a default security group. */
   builtIn?: boolean;
   /** The cloud is already deleting it. */
@@ -76,6 +86,11 @@ export interface Resource {
   inManagement?: boolean;
   /** A side effect of its deletion that the plan should show. */
   note?: string;
+}
+
+/** Ids that are paths below a subscription ignore case, so they are compared in lower case. */
+export function canonicalId(id: string): string {
+  return /^\/subscriptions\//i.test(id) ? id.toLowerCase() : id;
 }
 
 export function isDetachable({ role, dedicated, partOf }: Resource): boolean {
@@ -120,8 +135,9 @@ export interface Search {
 }
 
 /** The facts that a verdict rests on. If they differ at the moment of deletion, the resource is judged again. */
-export function fingerprint({ marks, role }: Pick<Resource, 'marks' | 'role'>): string {
-  return [role, ...Object.entries(marks).flatMap(([mark, tag]) => (tag ? [mark] : []))].sort().join();
+export function fingerprint({ marks, role, basis }: Pick<Resource, 'marks' | 'role' | 'basis'>): string {
+  const marked = Object.entries(marks).flatMap(([mark, tag]) => (tag ? [mark] : []));
+  return [role, ...marked, ...(basis ? [basis] : [])].sort().join();
 }
 
 /** One resource in a batch. */
