@@ -1,46 +1,19 @@
 import { indexBy, present, unique } from '../../model/collections.js';
 import type { Resource } from '../../model/resource.js';
+import { type Place, resolveEdges } from '../edges.js';
 import type { Listed } from './kind.js';
-
-interface Place {
-  account: string;
-  region: string;
-}
 
 /** Every id that a listing names, whether or not it was listed itself. */
 export function referencesOf({ holds = [], needs = [], heldBy = [], parts = [], partOf, madeBy }: Listed): string[] {
   return present([...holds, ...needs, ...heldBy, ...parts, partOf, madeBy]);
 }
 
-/** Turns listings into records whose edges all point the same way, at resources that exist. */
-export function connect(
-  listed: readonly Listed[],
-  searched: ReadonlySet<string>,
-  { account, region }: Place,
-): Resource[] {
-  const known = new Map(listed.flatMap(({ id, aliases = [] }) => present([...aliases, id]).map((name) => [name, id])));
-  const resolve = (references: (string | undefined)[] = []): string[] =>
-    unique(present(references.map((reference) => reference && known.get(reference))));
-  const heldFromAfar = indexBy(listed, ({ heldBy }) => resolve(heldBy));
-  const parents = indexBy(listed, ({ parts }) => resolve(parts));
-  const bootDisks = new Set(listed.map(({ bootDiskId }) => bootDiskId));
-
-  const resources = listed.map((item): Resource => {
-    const { tags, heldBy, parts, bootDiskId, aliases, sides, detail, ...facts } = item;
-    const side = sides?.find((network) => network && searched.has(network));
-    const partOf = resolve([item.partOf])[0] ?? parents.get(item.id)?.[0]?.id;
-    return {
-      ...facts,
-      account,
-      region,
-      network: side ?? item.network,
-      holds: resolve([...(item.holds ?? []), side, ...(heldFromAfar.get(item.id) ?? []).map(({ id }) => id)]),
-      needs: resolve(item.needs),
-      partOf,
-      orphan: (item.partOf !== undefined && partOf === undefined) || undefined,
-      bootDisk: bootDisks.has(item.id) || undefined,
-    };
-  });
+export function connect(listed: readonly Listed[], searched: ReadonlySet<string>, place: Place): Resource[] {
+  const resources = resolveEdges(
+    listed.map(({ tags, ...item }) => item),
+    searched,
+    place,
+  );
   placeByNeighbours(resources);
   return resources;
 }

@@ -1,29 +1,12 @@
 import type { Filter } from '@aws-sdk/client-ec2';
-import type { KindLabel, Order, Outcome, Resource, Role } from '../../model/resource.js';
+import type { KindLabel, Order, Resource, Role } from '../../model/resource.js';
+import type { Reference, Removal, Found as Untagged } from '../listed.js';
 import type { Aws } from './session.js';
 import type { Tag } from './tags.js';
 
-type Reference = string | undefined;
+export { GOING, GONE, type Removal } from '../listed.js';
 
-/** A resource as its own listing shows it. Edges may name ids that were not listed, or aliases. */
-export type Found<Detail = unknown> = Partial<
-  Omit<Resource, 'id' | 'kind' | 'account' | 'region' | 'marks' | 'holds' | 'needs'>
-> & {
-  id: Reference;
-  tags?: Tag[];
-  holds?: Reference[];
-  needs?: Reference[];
-  /** Edges that only this end knows of. */
-  heldBy?: Reference[];
-  parts?: Reference[];
-  bootDiskId?: string;
-  /** Other names that edges know it by. */
-  aliases?: Reference[];
-  /** For what joins two networks. It lies in whichever of them is being searched. */
-  sides?: Reference[];
-  /** What its removal needs to know. Never leaves the worker. */
-  detail?: Detail;
-};
+export type Found<Detail = unknown> = Untagged<Detail> & { tags?: Tag[] };
 
 export type Listed<Detail = unknown> = Found<Detail> & Pick<Resource, 'id' | 'kind' | 'role' | 'marks'>;
 
@@ -32,14 +15,6 @@ export interface Query {
   /** Only these matter, so a listing that AWS cannot filter can skip the tags of the rest. */
   only?: ReadonlySet<string>;
 }
-
-type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never;
-
-/** What became of a removal that the cloud did not refuse. */
-export type Removal = WithoutId<Outcome>;
-
-export const GONE: Removal = { result: 'gone' };
-export const GOING: Removal = { result: 'going' };
 
 export interface Kind<Detail = unknown> extends KindLabel {
   name: string;

@@ -1,6 +1,7 @@
 import { present } from '../../model/collections.js';
 import { nameHandle, objectHandle, tagHandle } from '../../model/handles.js';
 import type { Marks } from '../../model/resource.js';
+import { type Mention, marksFrom } from '../marks.js';
 
 export interface Tag {
   Key?: string;
@@ -25,12 +26,6 @@ export const NAME_IN_VALUE = [
   'alpha.eksctl.io/cluster-name',
 ];
 
-export interface Mention {
-  cluster: string;
-  owns: boolean;
-  tag: string;
-}
-
 export function mentionsIn(tags: readonly Tag[]): Mention[] {
   return tags.flatMap(({ Key: key = '', Value: value = '' }) => {
     const tag = `${key}=${value}`;
@@ -42,17 +37,7 @@ export function mentionsIn(tags: readonly Tag[]): Mention[] {
 }
 
 export function marksOf(tags: readonly Tag[], tagNames: readonly string[]): Marks {
-  const mentions = mentionsIn(tags);
-  const ours = mentions.filter(({ cluster }) => tagNames.includes(cluster));
-  const others = mentions.filter(({ cluster }) => !tagNames.includes(cluster));
-  const onlyShares = (cluster: string): boolean => others.some((other) => other.cluster === cluster && !other.owns);
-  return {
-    owned: ours.find(({ owns }) => owns)?.tag,
-    shared: ours.find(({ owns }) => !owns)?.tag,
-    keep: tags.find(({ Key }) => Key?.toLowerCase() === KEEP_TAG)?.Key,
-    otherOwner: others.find(({ owns, cluster }) => owns && !onlyShares(cluster))?.tag,
-    otherUser: others.find(({ owns }) => !owns)?.tag,
-  };
+  return marksFrom(mentionsIn(tags), tagNames, tags.find(({ Key }) => Key?.toLowerCase() === KEEP_TAG)?.Key);
 }
 
 /** Tags that name the Kubernetes object for which a controller made the resource. */
