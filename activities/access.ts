@@ -32,10 +32,19 @@ function readable(reference: CredentialsReference, target: Target): CredentialsS
   return { ...reference, readSecret };
 }
 
+/** The request and the platform may each say where the cluster is, but must not differ. */
+export function agreed(field: string, requested?: string, reported?: string): string | undefined {
+  if (!requested || !reported || requested === reported) return requested ?? reported;
+  throw new RefusalError({
+    cause: 'bad-request',
+    message: `${field}: is ${requested}, but the platform says ${reported}`,
+  });
+}
+
 /** The last signal's credentials, else the request's, else the platform's own. */
 export function credentialsFor(target: Target): CredentialsSource & { forManagement: CredentialsSource } {
   const { request, credentials, cluster } = target;
-  const named = supersede(request.aws, credentials && checked(credentials));
+  const named = supersede(request.azure ?? request.aws, credentials && checked(credentials));
   const reference = namesCredentials(named) ? named : { ...named, secretRef: cluster?.site?.secretRef };
   return { ...readable(reference, target), forManagement: readable(reference.management ?? {}, target) };
 }

@@ -1,5 +1,8 @@
 import type { Target } from '../model/protocol.js';
+import { RefusalError } from '../model/refusal.js';
 import type { Inventory, Order, Outcome, Resource, Search } from '../model/resource.js';
+
+export type Presence = { is: 'present' } | { is: 'absent'; why: string } | { is: 'unknown'; why: string };
 
 /** One account and region, behind credentials that have been checked. Every failure is a RefusalError. */
 export interface Cloud {
@@ -15,11 +18,27 @@ export interface Cloud {
   clusterNames(): Promise<string[]>;
   /** For each kind, the actions that its deletion needs and that these credentials are predicted to lack. */
   deniedActions(kinds: string[]): Promise<Record<string, string[]>>;
+  /** Asks about one id of any type, spelled as its maker spelled it. Only the cloud's own word makes it absent. */
+  probe?(id: string): Promise<Presence>;
 }
 
 export type OpenCloud = (target: Target) => Promise<Cloud>;
 
 const SESSION_LIFE_MS = 600_000;
+
+async function openChosen(target: Target): Promise<Cloud> {
+  const { request, cluster } = target;
+  const provider = cluster?.site?.provider ?? (request.azure ? 'azure' : 'aws');
+  // `--secret` alone does not say for which cloud it is, so it is filed under aws.
+  const { secretRef, ...onlyForAws } = request.aws ?? {};
+  const misplaced = provider === 'azure' ? Object.values(onlyForAws).some(Boolean) && 'aws' : request.azure && 'azure';
+  if (misplaced) {
+    const message = `${misplaced}: is given, but the platform says that the cluster is on ${provider}`;
+    throw new RefusalError({ cause: 'bad-request', message });
+  }
+  if (provider === 'azure') return (await import('./azure/cloud.js')).openAzure(target);
+  return (await import('./aws/cloud.js')).openAws(target);
+}
 
 /** Opens clouds on first use, since an SDK takes most of a second to load, and shares each among activities. */
 export function cloudOpener(): OpenCloud {
@@ -28,7 +47,7 @@ export function cloudOpener(): OpenCloud {
     const key = JSON.stringify(target);
     let cloud = open.get(key);
     if (!cloud) {
-      cloud = import('./aws/cloud.js').then(({ openAws }) => openAws(target));
+      cloud = openChosen(target);
       open.set(key, cloud);
       cloud.then(
         () => setTimeout(() => open.delete(key), SESSION_LIFE_MS).unref(),

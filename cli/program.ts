@@ -38,6 +38,8 @@ function withRequestFlags(command: Command): Command {
     .option('-f, --file <file>', 'a request in YAML or JSON; flags override it')
     .option('--region <region>', "the AWS region (default: the platform's, or AWS_REGION)")
     .option('--account-id <id>', 'refuse any other AWS account')
+    .option('--subscription <id>', "the Azure subscription (default: the platform's, or AZURE_SUBSCRIPTION_ID)")
+    .option('--resource-group <name>', "the Azure resource group (default: the platform's)")
     .option('--platform <kind>', 'kubernetes, capi or hypershift')
     .option('--context <name>', "the platform's context in the worker's kubeconfig (default: the current one)")
     .option('-n, --namespace <name>', "the namespace of the platform's cluster object (default: default)");
@@ -82,6 +84,7 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
       'delete',
       'show the plan, ask for the name, and delete; the same command again resumes',
       'prod-eu --region eu-west-1 --profile prod',
+      'prod-eu --subscription 0b1f6471-1bf0-4dda-aec3-cb9272f09590 --resource-group prod-eu',
       'prod-eu --platform capi --context management --namespace fleet',
       'prod-eu --region eu-west-1 --keep vol-0a1b2c3d --volumes snapshot',
       '-f request.yaml --yes --timeout 30m --exit-when-blocked --json',

@@ -18,6 +18,8 @@ export interface RequestFlags extends CredentialFlags {
   file?: string;
   region?: string;
   accountId?: string;
+  subscription?: string;
+  resourceGroup?: string;
   claim?: string[];
   keep?: string[];
   volumes?: string;
@@ -77,11 +79,14 @@ export async function requestFrom(
   });
 
   const { secretRef, management } = credentialsFrom(flags);
+  const onAzure = (flags.subscription ?? flags.resourceGroup ?? fields[keyIn(fields, 'azure')]) !== undefined;
   const overrides: [string, unknown][] = [
     ['platform.kind', flags.platform],
     ['platform.context', flags.context],
     ['platform.namespace', flags.namespace],
-    ['aws.secretRef', secretRef],
+    [onAzure ? 'azure.secretRef' : 'aws.secretRef', secretRef],
+    ['azure.subscriptionId', flags.subscription],
+    ['azure.resourceGroup', flags.resourceGroup],
     ['aws.management.profile', management?.profile],
     ['aws.region', flags.region],
     ['aws.profile', flags.profile],
@@ -98,7 +103,12 @@ export async function requestFrom(
   }
   // The shell's region may be another than the platform's.
   if (fields[keyIn(fields, 'platform')]) return parseRequest(fields);
-  const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+  const { AWS_REGION, AWS_DEFAULT_REGION, AZURE_SUBSCRIPTION_ID } = process.env;
+  if (onAzure) {
+    return parseRequest(
+      update(fields, ['azure', 'subscriptionId'], (id) => id ?? (AZURE_SUBSCRIPTION_ID || undefined)),
+    );
+  }
   return parseRequest(
     update(fields, ['aws', 'region'], (region) => region ?? (AWS_REGION || AWS_DEFAULT_REGION || undefined)),
   );

@@ -5,10 +5,11 @@ import type { DeletionRecord } from '../model/protocol.js';
 import type { DeletionRequest } from '../model/request.js';
 
 /** It follows from the request alone, so that a deletion can start while its credentials are bad. */
-export function deletionId({ name, aws = {}, platform }: DeletionRequest): string {
+export function deletionId({ name, aws = {}, azure, platform }: DeletionRequest): string {
   const secret = aws.secretRef && `secret:${aws.secretRef.namespace}/${aws.secretRef.name}`;
   const account = aws.accountId ?? aws.roleArn?.split(':')[4] ?? secret ?? `profile:${aws.profile ?? ''}`;
-  const place = platform ? [platform.kind, platform.context, platform.namespace] : ['aws', aws.region, account];
+  const cloud = azure ? ['azure', azure.subscriptionId, azure.resourceGroup] : ['aws', aws.region, account];
+  const place = platform ? [platform.kind, platform.context, platform.namespace] : cloud;
   return `${name}-${createHash('sha256')
     .update(JSON.stringify([name, ...place]))
     .digest('hex')
@@ -18,11 +19,13 @@ export function deletionId({ name, aws = {}, platform }: DeletionRequest): strin
 type Known = Pick<DeletionRecord, 'request' | 'ledger'>;
 
 export function accountOf({ request, ledger }: Known): string | undefined {
-  return ledger.account ?? request.aws?.accountId;
+  return ledger.account ?? request.aws?.accountId ?? request.azure?.subscriptionId;
 }
 
+/** Where in its account a cluster lies: in its resource group if it has one, or else in its region. */
 export function regionOf({ request, ledger }: Known): string | undefined {
-  return request.aws?.region ?? ledger.cluster?.site?.region;
+  const site = ledger.cluster?.site;
+  return request.azure?.resourceGroup ?? site?.resourceGroup?.toLowerCase() ?? request.aws?.region ?? site?.region;
 }
 
 /** Whether two deletions of one name may be of one cluster. What is not known of either is taken to agree. */
@@ -48,7 +51,11 @@ function fieldsOf({ keep, claim, ...request }: DeletionRequest): Map<string, unk
 
 /** How a request differs from that of a running deletion, keeps and claims apart. */
 export function differences(request: DeletionRequest, { request: first, credentials }: DeletionRecord): string[] {
-  const asSignalled = credentials && { ...first, aws: { ...first.aws, ...supersede(first.aws, credentials) } };
+  const cloud = first.azure ? 'azure' : 'aws';
+  const asSignalled = credentials && {
+    ...first,
+    [cloud]: { ...first[cloud], ...supersede(first[cloud], credentials) },
+  };
   const wanted = fieldsOf(request);
   const from = (other: DeletionRequest): string[] => {
     const current = fieldsOf(other);

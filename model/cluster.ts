@@ -11,6 +11,7 @@ export interface Site {
   provider: string;
   region?: string;
   account?: string;
+  resourceGroup?: string;
   /** The credentials to use when the request names none. */
   secretRef?: SecretReference;
 }

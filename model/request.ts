@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DURATION_HINT, durationMs } from './duration.js';
 import { RequestError } from './errors.js';
 import { nearest } from './nearest.js';
+import { canonicalId } from './resource.js';
 import { printable } from './text.js';
 
 const MOST_IDS = 1000;
@@ -59,8 +60,10 @@ const platform = section({
   namespace: given.kind === 'kubernetes' ? given.namespace : (given.namespace ?? 'default'),
 }));
 
+const secretRef = section({ namespace: kubernetesName, name: kubernetesName }).optional();
+
 const awsCredentials = {
-  secretRef: section({ namespace: kubernetesName, name: kubernetesName }).optional(),
+  secretRef,
   profile: text.regex(/^[^\p{Cc}[\]]{1,128}$/u, 'must be the name of a profile').optional(),
   roleArn: text
     .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]{1,576}$/, 'must be the ARN of an IAM role')
@@ -69,11 +72,23 @@ const awsCredentials = {
 
 const management = section({ accountId: accountId.optional(), ...awsCredentials }).optional();
 
+const azure = section({
+  subscriptionId: text
+    .toLowerCase()
+    .regex(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, "must be a subscription's id, which is a UUID")
+    .optional(),
+  resourceGroup: text
+    .toLowerCase()
+    .regex(/^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$/u, 'must be the name of a resource group')
+    .optional(),
+  secretRef,
+});
+
 const ids = z
   .array(text.regex(/^\P{Cc}{1,2048}$/u, 'must be the id of a resource'), 'must be a list of ids')
   .max(MOST_IDS, `must have at most ${MOST_IDS} ids`)
   .nullish()
-  .transform((list) => [...new Set(list)]);
+  .transform((list) => [...new Set(list?.map(canonicalId))]);
 
 const policy = section({
   volumes: text
@@ -91,13 +106,21 @@ const requestSchema = section({
     ...awsCredentials,
     management,
   }).optional(),
+  azure: azure.optional(),
   platform: platform.optional(),
   claim: ids,
   keep: ids,
   policy: z.preprocess((input) => input ?? {}, policy),
-}).superRefine(({ name, keep, claim, aws, platform }, context) => {
+}).superRefine(({ name, keep, claim, aws, azure, platform }, context) => {
   const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
-  if (!platform && !aws?.region) complain('aws.region', 'is required (--region), unless a platform supplies it');
+  const demand = (path: string, value: string | undefined, flag: string): void => {
+    if (!platform && !value) complain(path, `is required (${flag}), unless a platform supplies it`);
+  };
+  if (aws && azure) complain('azure', 'cannot be given together with aws');
+  else if (azure) {
+    demand('azure.subscriptionId', azure.subscriptionId, '--subscription');
+    demand('azure.resourceGroup', azure.resourceGroup, '--resource-group');
+  } else demand('aws.region', aws?.region, '--region');
   if (aws?.profile && aws.secretRef) complain('aws.secretRef', 'cannot be given together with aws.profile');
   if (platform?.kind === 'kubernetes' && platform.namespace) {
     complain('platform.namespace', 'means nothing for the platform kubernetes, which drains every namespace');
@@ -119,7 +142,7 @@ export type VolumePolicy = DeletionRequest['policy']['volumes'];
 export type CredentialsReference = z.output<typeof credentialsSchema>;
 
 /** A request as a program writes it, before the defaults are filled in. */
-export type RequestInput = Pick<DeletionRequest, 'name' | 'aws'> &
+export type RequestInput = Pick<DeletionRequest, 'name' | 'aws' | 'azure'> &
   Partial<Pick<DeletionRequest, 'keep' | 'claim'>> & {
     platform?: { kind: PlatformKind; context?: string; namespace?: string };
     policy?: Partial<DeletionRequest['policy']>;

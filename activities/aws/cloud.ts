@@ -1,7 +1,7 @@
 import { namesCredentials } from '../../model/credentials.js';
 import type { Target } from '../../model/protocol.js';
 import { RefusalError } from '../../model/refusal.js';
-import { credentialsFor } from '../access.js';
+import { agreed, credentialsFor } from '../access.js';
 import type { Cloud } from '../cloud.js';
 import { collect, secure } from './collect.js';
 import { connect } from './edges.js';
@@ -11,14 +11,6 @@ import { deniedActions } from './permissions.js';
 import { openSession } from './session.js';
 import { Survey } from './survey.js';
 import { clusterNames } from './tag-index.js';
-
-function agreed(field: string, requested?: string, reported?: string): string | undefined {
-  if (!requested || !reported || requested === reported) return requested ?? reported;
-  throw new RefusalError({
-    cause: 'bad-request',
-    message: `${field}: is ${requested}, but the platform says ${reported}`,
-  });
-}
 
 export async function openAws(target: Target): Promise<Cloud> {
   const { request, cluster, inManagement } = target;

@@ -1,0 +1,32 @@
+import { isRefusal } from '../../../model/refusal.js';
+import { shellWord } from '../../../model/text.js';
+import type { Envelope } from '../arm.js';
+import { parentOf } from '../ids.js';
+import { basics, type Kind } from '../kind.js';
+
+/** decom never removes one, even if it is claimed. The survey says what it holds. */
+export const lock: Kind = {
+  name: 'lock',
+  singular: 'lock',
+  plural: 'locks',
+  activity: 'collectLocks',
+  type: 'Microsoft.Authorization/locks',
+  role: 'plumbing',
+
+  async list({ azure: { arm, scope } }) {
+    const listed = await arm
+      .list<Envelope<{ level?: string }>>(`${scope}/providers/Microsoft.Authorization/locks`, '2020-05-01')
+      .catch((error: unknown) => {
+        // Azure enforces a lock that decom cannot see, and its refusal then names it.
+        if (isRefusal(error, 'permission')) return [];
+        throw error;
+      });
+    return listed.map(({ id = '', name, properties }) => ({
+      ...basics({ id, name }),
+      manager: {
+        name: `whoever locked ${parentOf(id)} as ${properties?.level}`,
+        removal: `az lock delete --ids ${shellWord(id)}`,
+      },
+    }));
+  },
+};

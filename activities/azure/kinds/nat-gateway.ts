@@ -1,0 +1,24 @@
+import { idOf } from '../ids.js';
+import { basics, type Kind } from '../kind.js';
+
+export const natGateway: Kind = {
+  name: 'nat-gateway',
+  singular: 'NAT gateway',
+  plural: 'NAT gateways',
+  activity: 'collectNatGateways',
+  type: 'Microsoft.Network/natGateways',
+  role: 'plumbing',
+
+  async list(scope) {
+    const { natGateways } = scope.azure.network;
+    const listed = await scope.list(
+      'natGateways',
+      () => natGateways.listAll(),
+      (group) => natGateways.list(group),
+    );
+    return listed.map((gateway) => ({
+      ...basics(gateway),
+      holds: [...(gateway.publicIpAddresses ?? []), ...(gateway.publicIpPrefixes ?? [])].map(idOf),
+    }));
+  },
+};

@@ -1,0 +1,42 @@
+import { parentOf, rootOf, typeOf } from '../ids.js';
+import { basics, type Found, type Kind } from '../kind.js';
+import type { Azure } from '../session.js';
+import { SNAPSHOT_TYPE } from '../snapshots.js';
+
+/** Children and extensions show in no listing, so they are read one by one. */
+export async function readOther({ arm }: Azure, id: string): Promise<Found> {
+  const found = await arm.get(id);
+  return basics({ ...found, id, provisioningState: found.properties?.provisioningState });
+}
+
+/** Any type that has no file of its own. Its id shows the type. */
+export const other: Kind = {
+  name: 'other',
+  singular: 'resource',
+  plural: 'resources',
+  activity: 'collectOtherResources',
+  role: 'workload',
+
+  async list(scope) {
+    const { resources } = scope.azure.resources;
+    const listed = await scope.list(
+      'resources',
+      () => resources.list(),
+      (group) => resources.listByResourceGroup(group),
+    );
+    // The index also shows some children, such as a machine's extensions, which go with their parent.
+    return listed.map((found) => ({
+      ...basics(found),
+      partOf: rootOf(found.id) === found.id?.toLowerCase() ? undefined : rootOf(found.id),
+    }));
+  },
+
+  relate(item, estate) {
+    // A snapshot inherits its disk's tags, and is there to outlive it.
+    if (typeOf(item.id) === SNAPSHOT_TYPE && item.marks.owned) item.unsupported = true;
+    const parent = estate.get(parentOf(item.id)) ?? estate.get(rootOf(item.id) ?? '');
+    if (!parent || parent === item || item.partOf) return;
+    if (parent.marks.owned && !item.container) item.partOf = parent.id;
+    else item.holds = [...(item.holds ?? []), parent.id];
+  },
+};

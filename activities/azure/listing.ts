@@ -1,0 +1,94 @@
+import pLimit from 'p-limit';
+import { present, unique } from '../../model/collections.js';
+import { isRefusal, unlessGone } from '../../model/refusal.js';
+import type { Gap } from '../../model/resource.js';
+import { gather } from './arm.js';
+import { neverGone } from './errors.js';
+import { groupOf, nameOf, rootOf } from './ids.js';
+import type { Found, Kind, Listed, Scope } from './kind.js';
+import { KINDS, kindOf } from './kinds/index.js';
+import { other, readOther } from './kinds/other.js';
+import { type Azure, CALLS_AT_ONCE } from './session.js';
+import { handlesOf, marksOf } from './tags.js';
+
+export interface Scan {
+  estate: Map<string, Listed>;
+  gaps: Gap[];
+}
+
+/** Whatever is unseen may be a tenant, or kept, and so may need these. */
+const SURROUNDINGS = ['container', 'network', 'plumbing', 'aks-cluster'];
+
+function scopeOf(azure: Azure, group?: string): Scope {
+  const listings = new Map<string, Promise<unknown[]>>();
+  return {
+    azure,
+    group,
+    list<Item>(key: string, everywhere: () => AsyncIterable<Item>, inGroup: (name: string) => AsyncIterable<Item>) {
+      if (!listings.has(key)) listings.set(key, gather(group ? inGroup(group) : everywhere()));
+      return listings.get(key) as Promise<Item[]>;
+    },
+  };
+}
+
+function complete({ tagNames, group }: Azure, kind: Kind, found: Found): Listed {
+  const { id = '', tags, role = kind.role, holds = [], handles = [] } = found;
+  // A child lies in its parent, and shares its fate rather than the group's.
+  const container = role !== 'container' && (rootOf(id) === id || tags) ? groupOf(id) : undefined;
+  return {
+    astray: (container !== undefined && container !== group) || undefined,
+    ...found,
+    id,
+    kind: kind.name,
+    role,
+    container,
+    holds: [...holds, container],
+    marks: marksOf(tags, tagNames),
+    handles: [...handles, ...handlesOf(tags, tagNames)],
+  };
+}
+
+/** A refusal that only a person can lift leaves a gap. Any other fails the listing, which is then tried again. */
+export function gapFor(id: string, endangers: string[], error: unknown): Gap {
+  if (!isRefusal(error, 'permission', 'needs-person')) throw error;
+  const message = `a listing failed, so something may be unseen: ${error.message}`;
+  return { id, refusal: { ...error.refusal, message }, endangers };
+}
+
+export function readAction({ type = 'Microsoft.Resources/subscriptions/resources' }: Kind): string {
+  return `${type}/read`;
+}
+
+/** The whole subscription, since what uses the cluster's resources can lie in any group. */
+export async function scan(azure: Azure): Promise<Scan> {
+  const scope = scopeOf(azure);
+  const gaps: Gap[] = [];
+  const listings = KINDS.map(async (kind) => {
+    const found = await neverGone(kind.list(scope)).catch((error: unknown) => {
+      gaps.push(gapFor(readAction(kind), [...SURROUNDINGS, ...(kind.endangers ?? [])], error));
+      return [];
+    });
+    // The generic listing shows the known types too, but late and without their properties.
+    return found.filter(({ id = '' }) => kindOf(id) === kind).map((item) => complete(azure, kind, item));
+  });
+  const estate = new Map((await Promise.all(listings)).flat().map((item) => [item.id, item]));
+  for (const kind of KINDS) {
+    for (const item of estate.values()) if (item.kind === kind.name) kind.relate?.(item, estate);
+  }
+  return { estate, gaps };
+}
+
+/** One listing for each group. Unlike the subscription's, it is refused when it may not be read. */
+export async function listByIds(azure: Azure, kind: Kind, ids: string[]): Promise<Listed[]> {
+  const fewAtOnce = pLimit(CALLS_AT_ONCE);
+  const inGroup = (group: string | undefined): Promise<Found[] | undefined> =>
+    group ? unlessGone(kind.list(scopeOf(azure, nameOf(group)))) : kind.list(scopeOf(azure));
+  const found =
+    kind === other
+      ? await fewAtOnce.map(ids, (id) => unlessGone(readOther(azure, id)))
+      : (await fewAtOnce.map(unique(ids.map(groupOf)), inGroup)).flat();
+  const wanted = new Set(ids);
+  return present(found)
+    .filter(({ id = '' }) => wanted.has(id))
+    .map((item) => complete(azure, kind, item));
+}

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { PipelinePolicy, PipelineResponse } from '@azure/core-rest-pipeline';
+import { RefusalError } from '../../model/refusal.js';
+import { classify, errorIn } from './errors.js';
+
+const TIMEOUT_MS = 60_000;
+const MOST_TRIES = 4;
+/** A longer wait is the workflow's, which shows it, and looks at the resource again afterwards. */
+const LONGEST_PAUSE_MS = 5000;
+
+/** Until when Azure wants no more calls, by subscription and method. It outlives sessions, as the limit does. */
+const quietUntil = new Map<string, number>();
+
+function retryAfterMs({ status, headers }: PipelineResponse): number | undefined {
+  const header = headers.get('retry-after');
+  if (status !== 429 && !(status === 503 && header)) return undefined;
+  const ms = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return Number.isNaN(ms) ? 1000 : ms;
+}
+
+async function awaitTurn(key: string): Promise<void> {
+  for (;;) {
+    const until = quietUntil.get(key) ?? 0;
+    if (until <= Date.now()) return;
+    if (until - Date.now() > LONGEST_PAUSE_MS) {
+      const message = `Azure throttles this subscription until ${new Date(until).toISOString()}`;
+      throw new RefusalError({ cause: 'throttled', message });
+    }
+    await sleep(until - Date.now());
+  }
+}
+
+function unanswered(error: unknown): never {
+  if (error instanceof RefusalError) throw error;
+  // The error itself carries the request, and with it the token.
+  const { code, name } = error as NodeJS.ErrnoException;
+  throw new RefusalError({ cause: 'unavailable', message: `Azure did not answer: ${code ?? name}` });
+}
+
+/** Takes the place of the SDKs' retries: it honours Retry-After across calls, and makes every failure a refusal. */
+export function edgePolicy(subscription: string, credentialsRemedy: string): PipelinePolicy {
+  return {
+    name: 'decomEdge',
+    async sendRequest(request, next) {
+      const key = `${subscription} ${request.method}`;
+      request.timeout = TIMEOUT_MS;
+      for (let tries = 1; ; tries++) {
+        await awaitTurn(key);
+        const response = await next(request).catch(unanswered);
+        if (response.status < 400) return response;
+        const pause = retryAfterMs(response);
+        if (pause !== undefined) quietUntil.set(key, Math.max(quietUntil.get(key) ?? 0, Date.now() + pause));
+        if (pause !== undefined && tries < MOST_TRIES) continue;
+        const refusal = classify(errorIn(response.bodyAsText), response.status);
+        throw new RefusalError(refusal.cause === 'credentials' ? { ...refusal, remedy: credentialsRemedy } : refusal);
+      }
+    },
+  };
+}
