@@ -14,5 +14,8 @@ export class InterruptedError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message || error.name : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const own = error.message || error.name;
+  // Temporal's client says only that it failed, and keeps the reason in the cause.
+  return error.name === 'ServiceError' && error.cause ? `${own}: ${messageOf(error.cause)}` : own;
 }

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
-const PROGRAMS = ['temporalio-cli=1.7', 'moto=5.1', 'flask', 'flask-cors', 'kubernetes-server=1.34', 'etcd'];
+const PROGRAMS = ['temporalio-cli=1.7', 'moto=5.1', 'flask', 'flask-cors', 'kubernetes-server=1.34', 'etcd', 'openssl'];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 

@@ -1,0 +1,79 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect, createSecureServer } from 'node:http2';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { expect, inject, onTestFinished, test } from 'vitest';
+import { smallCluster } from './sandbox/aws/index.js';
+import { toolPath } from './sandbox/programs.js';
+import { openWorld, unique } from './world.js';
+
+/** What a hosted Temporal has in front of it: TLS, and a check of the API key. */
+async function startGateway(folder: string, apiKey: string) {
+  const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
+  execFileSync(
+    toolPath('openssl'),
+    [
+      ...['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, '-subj', '/CN=localhost'],
+      ...['-addext', 'subjectAltName=DNS:localhost', '-addext', 'basicConstraints=critical,CA:FALSE'],
+    ],
+    { stdio: 'ignore' },
+  );
+  const upstream = connect(`http://${inject('temporalAddress')}`).on('error', () => undefined);
+  const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) });
+  server.on('stream', (stream, headers) => {
+    stream.on('error', () => undefined);
+    if (headers.authorization !== `Bearer ${apiKey}`) {
+      stream.respond({ ':status': 200, 'content-type': 'application/grpc', 'grpc-status': 16 }, { endStream: true });
+      return;
+    }
+    const forwarded = upstream.request({ ...headers, ':scheme': 'http' }).on('error', () => stream.close());
+    let trailers = {};
+    forwarded.on('trailers', (received) => (trailers = received));
+    forwarded.on('response', (response) => {
+      if (stream.destroyed) return;
+      const endStream = 'grpc-status' in response;
+      stream.respond(response, { endStream, waitForTrailers: !endStream });
+      if (!endStream) forwarded.pipe(stream);
+    });
+    stream.on('wantTrailers', () => stream.sendTrailers(trailers)).on('close', () => forwarded.close());
+    stream.pipe(forwarded);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    upstream.destroy();
+    server.close();
+  });
+  return { address: `127.0.0.1:${(server.address() as AddressInfo).port}`, cert };
+}
+
+test("a server behind TLS and an API key, named by Temporal's own profile", async () => {
+  const world = await openWorld();
+  await smallCluster(world.account, world.name);
+  const { address, cert } = await startGateway(world.shell.folder, 'right-key');
+  const tls = `[profile.default.tls]\nserver_name = "localhost"\nserver_ca_cert_path = "${cert}"`;
+  writeFileSync(world.shell.settings.TEMPORAL_CONFIG_FILE, `[profile.default]\naddress = "${address}"\n${tls}\n`);
+  const env = { TEMPORAL_TASK_QUEUE: unique('tls'), TEMPORAL_API_KEY: 'right-key' };
+
+  const refused = await world.shell.run(['list'], { ...env, TEMPORAL_API_KEY: 'wrong-key' });
+  expect(refused).toMatchObject({ exit: 1, stderr: expect.stringContaining('UNAUTHENTICATED') });
+  const worker = world.shell.start(['worker'], env);
+  await expect.poll(() => worker.run.stderr).toContain('Serving the task queue');
+  expect((await world.shell.run(['delete', ...world.flags, '--yes'], env)).exit).toBe(0);
+  expect(await world.leftovers()).toEqual([]);
+  expect(existsSync(join(world.shell.settings.DECOM_HOME, 'temporal'))).toBe(false);
+});
+
+test('a damaged database is named, rather than waited for', async () => {
+  const { shell, flags, account, name, changes } = await openWorld();
+  await smallCluster(account, name);
+  const folder = join(shell.settings.DECOM_HOME, 'temporal');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'temporal.db'), 'not a database');
+  expect(await shell.run(['delete', ...flags, '--yes'])).toMatchObject({
+    exit: 1,
+    stderr: expect.stringContaining('server.log'),
+  });
+  expect(changes()).toEqual([]);
+});
