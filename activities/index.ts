@@ -20,7 +20,7 @@ export interface Readings {
   observe(target: Target): Promise<Observation>;
   rehearseDeletion(target: Target, cluster: ClusterObject): Promise<Halt | undefined>;
   /** Here, so that a deletion can be cancelled without being resumed. */
-  undoTemporaryChanges(target: Target, backToSleep: boolean): Promise<void>;
+  undoTemporaryChanges(target: Target, backToSleep: boolean): Promise<{ reachedCluster: boolean }>;
   findNearestNames(target: Target): Promise<string>;
   writeReceipt(record: DeletionRecord): Promise<void>;
 }

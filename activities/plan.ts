@@ -16,7 +16,7 @@ import { isAboutCredentials, RefusalError } from '../model/refusal.js';
 import { Remedies } from '../model/remedies.js';
 import type { Inventory } from '../model/resource.js';
 import { Situation } from '../model/situation.js';
-import { doubtAboutSite, platformWarnings } from '../model/standstill.js';
+import { doubtAboutSite, platformHalts, platformWarnings } from '../model/standstill.js';
 import { withTroubles } from '../model/troubles.js';
 import type { Cloud, OpenCloud } from './cloud.js';
 import { openPlatform } from './platforms/index.js';
@@ -130,7 +130,10 @@ async function platformFindings(
   const situation = new Situation({ observation, ledger, judgement, gaps, volumes, graceMs, now: Date.now() });
   const session = await openPlatform(target);
   const { entries, blockers } = await forecast(session, situation);
-  const halts = present([...observation.halts, situation.top && (await session.refusalToDelete(situation.top))]);
+  const halts = present([
+    ...platformHalts(ledger, observation),
+    situation.top && (await session.refusalToDelete(situation.top)),
+  ]);
   const overdue = situation.pending().filter((object) => object.deletedAt && !situation.isInGrace(object));
   return {
     resources: [...situation.entries(), ...entries],

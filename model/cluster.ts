@@ -99,6 +99,8 @@ export interface ClusterObject {
   /** For a claim, its volume's object. */
   volume?: string;
   reclaim?: ReclaimPolicy;
+  /** For a volume on storage that decom does not know: what is behind it. */
+  foreignStorage?: string;
   /** What its controller last complained of. */
   complaint?: string;
 }
@@ -116,6 +118,7 @@ export interface Observation {
   objects: ClusterObject[];
   halts: Halt[];
   warnings: string[];
+  workloadHalts?: Halt[];
   /** Why the cluster's own API server was not read. */
   workloadGone?: string;
   /** What to tell a user who named a cluster that is not there. */
@@ -126,6 +129,10 @@ export interface Observation {
 export interface ClusterProgress {
   witnessed?: boolean;
   workloadSeen?: boolean;
+  /** Its object was seen being deleted, and was not paused. */
+  seenDeleting?: boolean;
+  /** What the last successful reading of the cluster itself found. An outage does not lift it. */
+  workloadHalts?: Halt[];
   /** Why the cluster's own API server was not read, the first time. */
   workloadGone?: string;
   /** What the platform warned of. The receipt has to say it, long after the objects have gone. */

@@ -13,12 +13,18 @@ export function witness(ledger: Ledger, { resources, managementAccount }: Invent
   const { cluster } = ledger;
   if (!cluster) return ledger;
   const wanted = new Set(cluster.witnesses);
-  const seen = resources.filter(
+  // One node that is another cluster's outweighs any disk or load balancer that once was this one's.
+  const contradicted =
+    cluster.hearsay &&
+    resources.some(({ id, role, marks }) => wanted.has(id) && role === 'workload' && marks.otherOwner && !marks.owned);
+  const seen = (contradicted ? [] : resources).filter(
     (resource) =>
       keysOf(resource).some((key) => wanted.has(key)) &&
       (!cluster.hearsay || resource.marks.owned || ledger.claim.includes(resource.id)),
   );
-  const shown = cluster.networks ?? (ledger.networks ? [] : unique(present(seen.map(({ network }) => network))));
+  const fromWitnesses =
+    cluster.networks?.length || ledger.networks?.length ? [] : present(seen.map(({ network }) => network));
+  const shown = [...(cluster.networks ?? []), ...fromWitnesses];
   const networks =
     cluster.networks || shown.length > 0 ? unique([...(ledger.networks ?? []), ...shown]) : ledger.networks;
   return {
@@ -37,7 +43,7 @@ export function unwitnessed(ledger: Ledger, accountWasNamed: boolean, hasObjects
   const { cluster, account } = ledger;
   if (!cluster || cluster.witnessed) return undefined;
   if (cluster.hearsay) {
-    const reason = `no node, load balancer or disk of the context ${cluster.context} is tagged ${abridge(cluster.tagNames)} in account ${account}, so it may be another cluster`;
+    const reason = `the nodes, load balancers and disks of the context ${cluster.context} are not those tagged ${abridge(cluster.tagNames)} in account ${account}, so it may be another cluster`;
     const remedy = 'Check platform.context, the name and the credentials, or leave out the platform';
     return hasObjects || cluster.witnesses.length > 0 ? { id: 'platform.context', reason, remedy } : undefined;
   }

@@ -61,6 +61,24 @@ export function inherit(earlier: Ledger, finished: boolean): Ledger {
     : { ...earlier, claim: [] };
 }
 
+/** The clocks start again, and what decom set to Retain now says so like any other volume. */
+function forNewRun(cluster: ClusterRecord): ClusterRecord {
+  const reclaim = {
+    ...cluster.reclaim,
+    ...Object.fromEntries(cluster.retained.map((disk) => [disk, 'Retain' as const])),
+  };
+  return { ...cluster, reclaim, retained: [], drainStartedAt: undefined, drained: {}, expired: [] };
+}
+
+function latestOf(known: ClusterRecord, current: ClusterRecord): Partial<ClusterRecord> {
+  const { workloadHalts, workloadGone, warnings } = current;
+  const [workloadSeen, seenDeleting] = [
+    known.workloadSeen || current.workloadSeen,
+    known.seenDeleting || current.seenDeleting,
+  ];
+  return { workloadHalts, workloadGone, warnings, workloadSeen, seenDeleting };
+}
+
 /** Pins the account, and takes over what the last run in that account left. */
 export function pin(ledger: Ledger, account: string, earlier: readonly Ledger[]): Ledger {
   if (ledger.account) return ledger;
@@ -70,28 +88,28 @@ export function pin(ledger: Ledger, account: string, earlier: readonly Ledger[])
   // Under another uid it is another cluster, of which only the keeps still hold.
   const same = !cluster.uid || (inherited.cluster?.uid ?? cluster.uid) === cluster.uid;
   const base = same ? inherited : { ...emptyLedger(), keep: inherited.keep };
-  const known = base.cluster && { ...base.cluster, drainStartedAt: undefined, drained: {}, expired: [] };
+  const known = base.cluster && forNewRun(base.cluster);
   return chooseAll(
     {
       ...base,
       account,
-      cluster: known
-        ? { ...record(known, cluster), workloadSeen: known.workloadSeen || cluster.workloadSeen }
-        : cluster,
+      cluster: known ? { ...record(known, cluster), ...latestOf(known, cluster) } : cluster,
     },
     ledger,
   );
 }
 
 /** The platform's record, or, where its objects are gone, the one that an unfinished run took. */
-export function withObservation(
-  ledger: Ledger,
-  { facts, workloadGone, warnings }: Observation,
-  earlier: readonly Ledger[],
-): Ledger {
-  if (!facts) return { ...ledger, cluster: ledger.cluster ?? earlier[0]?.cluster };
+export function withObservation(ledger: Ledger, observation: Observation, earlier: readonly Ledger[]): Ledger {
+  const { facts, objects, halts, workloadHalts, workloadGone, warnings } = observation;
+  const last = earlier[0]?.cluster;
+  if (!facts) return { ...ledger, cluster: ledger.cluster ?? (last?.asked || last?.seenDeleting ? last : undefined) };
+  const deleting = halts.length === 0 && objects.some(({ role, deletedAt }) => role === 'cluster' && deletedAt);
   const cluster = record(ledger.cluster, facts);
   const notes = {
+    seenDeleting: cluster.seenDeleting || deleting,
+    workloadHalts:
+      workloadHalts ?? cluster.workloadHalts ?? (last?.uid === cluster.uid ? last?.workloadHalts : undefined),
     workloadSeen: cluster.workloadSeen || !workloadGone,
     workloadGone: cluster.workloadGone ?? workloadGone,
     warnings: unique([...(cluster.warnings ?? []), ...warnings]),

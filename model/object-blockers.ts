@@ -31,7 +31,7 @@ export function platformBlocker(situation: Situation, judgement: Judgement, reme
 export function unprotectedWarnings(situation: Situation, judgement: Judgement): string[] {
   const unprotected = situation.unprotected();
   if (unprotected.length === 0) return [];
-  const warning = `${withReasons(unprotected, judgement)} cannot be protected: decom leaves it, but the cluster's own deletion is under way and may destroy it.`;
+  const warning = `Some of what is to stay cannot be protected, since the cluster's controllers are already deleting: ${withReasons(unprotected, judgement)}.`;
   return [warning];
 }
 

@@ -20,6 +20,8 @@ export interface Circumstances {
 
 const NO_RECORD = { created: {}, destroys: [], drained: {}, expired: [] };
 
+export const DRAINED = 'drained';
+
 export function isDrained({ role }: ClusterObject): boolean {
   return role === 'exposure' || role === 'claim';
 }
@@ -65,11 +67,17 @@ export class Situation {
     if (role === 'cluster') return entry('delete', `the cluster's own object, uid ${ref.uid}`);
     if (role === 'child')
       return entry('delete', object.abandoned ? 'an orphan of the cluster' : 'a part of the cluster');
-    if (role === 'volume') return entry('keep', 'patched to Retain, so that the drain spares its data');
+    if (role === 'volume') {
+      const foreign = `decom cannot check ${object.foreignStorage}, so it is left to its driver and its policy, ${object.reclaim}`;
+      return entry(
+        'keep',
+        this.needsRetaining(object) ? 'patched to Retain, so that the drain spares its data' : foreign,
+      );
+    }
     if (this.wasRecreated(object))
       return entry('keep', 'a controller recreated it, so it is left to go with the cluster');
     const spared = this.spared(object);
-    if (spared.length === 0 || object.deletedAt) return entry('delete', 'drained');
+    if (spared.length === 0 || object.deletedAt) return entry('delete', DRAINED);
     const kept = spared.every((resource) => this.fateOf(resource) === 'keep');
     return entry(
       kept ? 'keep' : 'blocked',
@@ -78,7 +86,8 @@ export class Situation {
   }
 
   entries(): Entry[] {
-    const isShown = (object: ClusterObject): boolean => object.role !== 'volume' || this.needsRetaining(object);
+    const isShown = (object: ClusterObject): boolean =>
+      object.role !== 'volume' || Boolean(object.foreignStorage) || this.needsRetaining(object);
     return this.objects.filter(isShown).map((object) => this.entryOf(object));
   }
 
@@ -111,7 +120,7 @@ export class Situation {
         object.role === 'volume' &&
         object.reclaim === 'Delete' &&
         !claimed.has(object.id) &&
-        this.select(object.tends).length > 0,
+        (object.foreignStorage || this.select(object.tends).length > 0),
     );
   }
 
@@ -210,7 +219,16 @@ export class Situation {
     const deleting = this.objects.filter(
       ({ id, role, ref, deletedAt }) => role === 'exposure' && (deletedAt || drained[id] === ref.uid),
     );
-    const spared = deleting.flatMap((object) => this.spared(object));
+    const held = new Set(
+      this.objects
+        .filter(({ id, ref, deletedAt }) => !deletedAt && drained[id] !== ref.uid)
+        .map(({ volume }) => volume),
+    );
+    const released = this.objects.filter((object) => this.needsRetaining(object) && !held.has(object.id));
+    const spared = [
+      ...deleting.flatMap((object) => this.spared(object)),
+      ...released.flatMap(({ tends }) => this.select(tends)).filter((disk) => this.fateOf(disk) !== 'delete'),
+    ];
     return unique([...spared, ...(this.underWay && this.top ? this.endangeredByPlatform() : [])]);
   }
 

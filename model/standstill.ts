@@ -12,7 +12,9 @@ export function doubtAboutSite(
   inventory: Inventory,
   observation?: Observation,
 ): Halt | undefined {
-  const halt = unwitnessed(ledger, Boolean(request.aws?.accountId), (observation?.objects.length ?? 0) > 0);
+  const halt =
+    misnamed(ledger, inventory) ??
+    unwitnessed(ledger, Boolean(request.aws?.accountId), (observation?.objects.length ?? 0) > 0);
   const blind = inventory.gaps.filter(({ hides }) => !hides).map(({ id }) => id);
   return (
     halt && {
@@ -20,6 +22,45 @@ export function doubtAboutSite(
       reason: present([halt.reason, blind.length > 0 && `or it was missed for want of ${blind.join(', ')}`]).join(', '),
     }
   );
+}
+
+/** The reasons why the cluster may be alive on purpose. */
+export function platformHalts({ cluster }: Ledger, observation: Observation | undefined): Halt[] {
+  if (!cluster || !observation) return [];
+  const hadObject = cluster.uid && !cluster.hearsay;
+  const vanished =
+    hadObject && !cluster.asked && !cluster.seenDeleting && !observation.objects.some(({ role }) => role === 'cluster');
+  return present([
+    ...observation.halts,
+    ...(cluster.workloadHalts ?? []),
+    vanished && {
+      id: 'cluster object',
+      reason:
+        "the cluster's object has gone without being deleted in the usual way, so the cluster may have moved to another management cluster",
+      remedy: 'Cancel. If the cluster is dead, delete its remains without the platform',
+    },
+  ]);
+}
+
+/** If what the platform made carries another name, the rest of the cluster is not being looked for. */
+function misnamed({ cluster, keep, claim }: Ledger, { resources }: Inventory): Halt | undefined {
+  const stray = resources.find(
+    ({ id, role, marks, inManagement }) =>
+      cluster?.created[id] &&
+      role === 'workload' &&
+      !inManagement &&
+      marks.otherOwner &&
+      !marks.owned &&
+      ![...keep, ...claim].includes(id),
+  );
+  if (!stray) return undefined;
+  const reason = `${stray.id} was ${cluster?.created[stray.id]?.why}, but is tagged ${stray.marks.otherOwner}, so the cluster's name in the tags may not be ${cluster?.tagNames.join(', ')}`;
+  return {
+    id: stray.id,
+    reason,
+    remedy:
+      "Delete the remains under the name in that tag, without the platform; or keep it, if it is really another cluster's",
+  };
 }
 
 /** What was never seen must not pass for what was checked. */
@@ -33,7 +74,7 @@ export function platformWarnings({ cluster, deleted }: Ledger): string[] {
     ...(cluster.warnings ?? []),
     !cluster.workloadSeen &&
       cluster.workloadGone &&
-      `The cluster itself was not read (${cluster.workloadGone}). So it is not drained, no PersistentVolume says Retain, and a disk without the cluster's tag is not found.`,
+      `The cluster itself was not read (${cluster.workloadGone}). So it is not drained, and it is not known whether it hosts other clusters, which volumes say Retain, or which untagged disks are its own.`,
     unseen.length > 0 &&
       `${unseen.join(', ')} is left to the platform, and is not verified: it lies in the management account, which aws.management gives access to.`,
   ]);

@@ -33,6 +33,7 @@ export function conclude(
     const { facts, findings, batches } = deletion;
     deletion.closing = true;
     deletion.resuming = false;
+    deletion.watch.finished = state === 'deleted';
     await batches.recall();
     await undoTemporaryChanges(deletion, state === 'deleted');
     if (state === 'cancelled' && findings.inventory)

@@ -56,6 +56,7 @@ async function hear(deletion: Deletion, word: Word, ids: string[]): Promise<Answ
       ?.unprotected()
       .map(({ id }) => id),
   );
+  for (const id of unprotected) findings.attempted.add(id);
   const { judgement, gone } = findings;
   const answers = ids.map((id) =>
     answerFor(word, id, { judgement, checked, gone, unprotected, going: new Set(findings.going.keys()) }),

@@ -34,6 +34,8 @@ async function tend(deletion: Deletion, stage: Stage): Promise<void> {
     watch.takeNotes(situation);
     if (free && watch.woken >= 0 && watch.woken < watch.signals) await wake(deletion);
 
+    if (free) await spareIfDue(deletion, situation);
+
     const moves = halted ? [] : (stage.moves?.(situation) ?? []);
     const due = free ? moves.filter((move) => watch.isDue(move)) : [];
     const retrying = moves.some(({ object }) => !watch.isStuck(object.id));
@@ -84,6 +86,19 @@ async function makeProven(deletion: Deletion, stage: Stage, due: Move[]): Promis
     action !== 'release' || !object.tends.keys.some((id) => listed.has(id) && findings.gone.has(id));
   const moves = (stage.moves?.(situation) ?? []).filter((move) => watch.isDue(move) && isProven(move));
   if (moves.length > 0) await watch.make(moves);
+}
+
+/** A keep that comes after the platform was asked still turns off its clean-up. */
+async function spareIfDue(deletion: Deletion, situation: Situation): Promise<void> {
+  const { watch, timing, facts, target } = deletion;
+  const { top } = situation;
+  if (watch.spared || !top?.deletedAt || !situation.sparesSomething()) return;
+  watch.spared = true;
+  await change("Turn off the platform's own clean-up", timing.listingLife)
+    .deleteClusterObject(target, top, true)
+    .catch((error: unknown) =>
+      facts.warnings.push(`The platform's own clean-up was not turned off: ${refusalIn(error).message}`),
+    );
 }
 
 async function rehearse(deletion: Deletion): Promise<void> {
@@ -162,6 +177,11 @@ export async function drain(deletion: Deletion): Promise<Skipped | undefined> {
     () => tend(deletion, { moves, isWorking, isDone }),
     (until) => sweep(deletion, { until, only: () => watch.situation()?.overdue() ?? new Set() }),
   );
+  const foreign = (watch.observation?.objects ?? []).flatMap(({ id, foreignStorage }) =>
+    foreignStorage ? [`${id} (${foreignStorage})`] : [],
+  );
+  const warning = `After the drain these were left, on storage that decom cannot check or delete: ${foreign.join(', ')}.`;
+  if (foreign.length > 0 && !deletion.facts.warnings.includes(warning)) deletion.facts.warnings.push(warning);
   if (workloadGone) return new Skipped(workloadGone);
   return objects.some(isDrained) ? undefined : new Skipped('there is nothing to drain');
 }
@@ -237,6 +257,12 @@ export async function undoTemporaryChanges(deletion: Deletion, finished: boolean
   const livesOn = !finished && !watch.situation()?.underWay;
   await read('Restore webhooks and replicas')
     .undoTemporaryChanges(deletion.target, livesOn)
+    .then(({ reachedCluster }) => {
+      if (reachedCluster || finished || !findings.ledger.cluster?.workloadSeen) return;
+      facts.warnings.push(
+        'The cluster did not answer, so nothing in it was restored. Look for the annotations decom/suspended-webhooks and decom/woken.',
+      );
+    })
     .catch((error: unknown) =>
       facts.warnings.push(`Suspended webhooks and woken controllers may not be restored: ${refusalIn(error).message}`),
     );

@@ -35,10 +35,13 @@ export function documentOf(deletion: Deletion): DeletionDocument {
     ...deletion.batches.describe(),
     ...retries,
   ];
+  const lost = ledger.keep.filter((id) => gone.has(id));
   const warnings = present([
     ...facts.warnings,
     ...platformWarnings(ledger),
     ...(situation && judgement ? unprotectedWarnings(situation, judgement) : []),
+    lost.length > 0 &&
+      `These were to be kept, but their deletion had already begun, and they are gone: ${abridge(lost, 20)}.`,
     latecomers.length > 0 &&
       `Something is still making resources for this cluster. These appeared during the deletion: ${abridge(latecomers)}.`,
   ]);

@@ -4,8 +4,8 @@ import type { Blocker, Entry } from '../model/document.js';
 import { withObservation } from '../model/ledger.js';
 import { finalizerBlocker, platformBlocker } from '../model/object-blockers.js';
 import type { Trouble, WatchMemory } from '../model/protocol.js';
-import { Situation } from '../model/situation.js';
-import { doubtAboutSite } from '../model/standstill.js';
+import { DRAINED, Situation } from '../model/situation.js';
+import { doubtAboutSite, platformHalts } from '../model/standstill.js';
 import { count } from '../model/text.js';
 import { afterRefusal } from '../model/troubles.js';
 import { change, read, refusalIn } from './activities.js';
@@ -29,6 +29,10 @@ export class Watch {
   changedAt = Date.now();
   /** It is the platform's turn to be asked, so what stands in the way of that is a blocker. */
   asking = false;
+  /** The platform has been told to leave what the cluster's controllers made. */
+  spared = false;
+  /** The deletion has succeeded, so an API server that is silent has gone with its cluster. */
+  finished = false;
   troubles = new Map<string, Trouble>();
   private digest?: string;
 
@@ -67,7 +71,7 @@ export class Watch {
   halts(): Halt[] {
     const { request, findings } = this.deletion;
     const doubt = findings.inventory && doubtAboutSite(request, findings.ledger, findings.inventory, this.observation);
-    return present([...(this.observation?.halts ?? []), this.refusal, doubt]);
+    return present([...platformHalts(findings.ledger, this.observation), this.refusal, doubt]);
   }
 
   async observe(summary = 'Read the Kubernetes objects'): Promise<void> {
@@ -94,6 +98,7 @@ export class Watch {
   takeNotes(situation: Situation): void {
     const { ledger } = this.deletion.findings;
     if (!ledger.cluster) return;
+    for (const { id } of situation.unprotected()) this.deletion.findings.attempted.add(id);
     const pending = situation.pending();
     const expired = pending.filter((object) => !situation.isInGrace(object)).map(({ id }) => id);
     ledger.cluster.expired = unique([...ledger.cluster.expired, ...expired]);
@@ -162,18 +167,14 @@ export class Watch {
   entries(situation: Situation | undefined): Entry[] {
     const current = situation?.entries() ?? [];
     const there = new Set(this.observation?.objects.map(({ id }) => id));
-    const silent = this.observation?.workloadGone ? '; or gone with its API server' : '';
+    const asLastKnown = (entry: Entry): Entry => {
+      if (entry.why !== DRAINED || !this.observation?.workloadGone) return { ...entry, fate: 'deleted' };
+      return this.finished
+        ? { ...entry, fate: 'deleted', why: `${DRAINED}, or gone with its API server` }
+        : { ...entry, why: 'its API server does not answer' };
+    };
     const gone = this.deletion.findings.ledger.objects.filter(({ id }) => situation && !there.has(id));
-    return [
-      ...current,
-      ...gone.map(
-        (entry): Entry => ({
-          ...entry,
-          fate: 'deleted',
-          why: entry.why === 'drained' ? entry.why + silent : entry.why,
-        }),
-      ),
-    ];
+    return [...current, ...gone.map(asLastKnown)];
   }
 
   blockers(situation: Situation): Blocker[] {

@@ -37,17 +37,24 @@ export async function readStorage(workload: Kube): Promise<Storage> {
   for (const volume of volumes) {
     const disk = diskOf(volume);
     const reclaim = reclaimOf(volume);
+    const { csi } = volume.spec ?? {};
+    const foreignStorage = !disk && csi ? `${csi.driver} ${csi.volumeHandle}` : undefined;
     storage.objects.push(
-      toClusterObject('workload', volume, { role: 'volume', reclaim, tends: { keys: present([disk]) } }),
+      toClusterObject('workload', volume, {
+        role: 'volume',
+        reclaim,
+        foreignStorage,
+        tends: { keys: present([disk]) },
+      }),
     );
     if (!disk) continue;
-    storage.witnesses.push(disk);
     // Two volumes can name one disk.
     if (storage.reclaim[disk] !== 'Retain') storage.reclaim[disk] = reclaim;
     // A volume that was written by hand only refers to a disk that was there before.
-    if (volume.metadata.annotations?.['pv.kubernetes.io/provisioned-by'])
+    if (volume.metadata.annotations?.['pv.kubernetes.io/provisioned-by']) {
       storage.created[disk] = { why: `provisioned for ${idOf(volume)}` };
-    else storage.referenced[disk] = idOf(volume);
+      storage.witnesses.push(disk);
+    } else storage.referenced[disk] = idOf(volume);
   }
   for (const claim of claims) {
     const volume = volumes.find(({ spec }) => spec?.claimRef?.uid === claim.metadata.uid);

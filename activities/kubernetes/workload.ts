@@ -29,7 +29,8 @@ export async function readWorkload(workload: Kube): Promise<Workload> {
   const hosting = guests[0] && {
     id: guests[0],
     reason: `this cluster hosts or manages other clusters: ${abridge(guests)}`,
-    remedy: 'Delete them first, or move them to another management cluster',
+    remedy:
+      'Delete them first, or move them to another management cluster. If this cluster is dead, leave out the platform',
   };
   return {
     ...storage,

@@ -58,7 +58,7 @@ export class PlatformSession {
       ...reading,
       facts: merged(own, inside),
       objects: [...reading.objects, ...inside.objects],
-      halts: [...reading.halts, ...inside.halts],
+      workloadHalts: inside.halts,
     };
   }
 
@@ -107,7 +107,7 @@ export class PlatformSession {
   }
 
   /** `backToSleep` makes sense only for a cluster that lives on. */
-  async undo(backToSleep: boolean): Promise<void> {
+  async undo(backToSleep: boolean): Promise<{ reachedCluster: boolean }> {
     const workload = await this.reachableWorkload();
     // A role that may not list webhooks cannot have suspended one.
     if (workload)
@@ -115,6 +115,7 @@ export class PlatformSession {
         (error: unknown) => isRefusal(error, 'permission') || Promise.reject(error),
       );
     if (backToSleep) await Promise.all(this.platform.controllers(this.setting, workload).map(putBackToSleep));
+    return { reachedCluster: workload !== undefined };
   }
 
   serverOf({ ref }: ClusterObject): Promise<Kube> {

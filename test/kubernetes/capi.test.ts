@@ -116,7 +116,59 @@ describe('guards', () => {
     await world.expectClean(cluster, await world.ended());
   });
 
-  test('clusters that are hosted on it block every change', async () => {
+  test('a paused cluster whose objects vanish, as in a move, is not swept, now or in a later run', async () => {
+    const world = await open('capi', '0');
+    const { api } = world.management;
+    const cluster = await world.running(capiCluster({ ...world.place, paused: true }));
+    await world.remove();
+    const { machine, awsMachine } = cluster.machines[0]!;
+    for (const object of [awsMachine, machine!, cluster.infrastructure, cluster.cluster]) {
+      await api.patch(object, { metadata: { finalizers: [] } });
+      await api.delete(object);
+    }
+    await world.decom.retry(world.name);
+    expect(await world.settled()).toMatchObject({
+      state: 'blocked',
+      blockers: [{ reason: expect.stringContaining('may have moved') }],
+    });
+    await world.decom.cancel(world.name);
+    expect((await world.remove()).state).toBe('not-found');
+    expect(world.changes()).toEqual([]);
+  });
+
+  test('with no infrastructure object, and namesakes unchecked, tags alone choose no network', async () => {
+    const world = await open('capi');
+    const namesake = await aws.smallCluster(world.account, world.name);
+    const infrastructureRef = { apiGroup: 'infrastructure.cluster.x-k8s.io', kind: 'AWSCluster', name: 'gone' };
+    await world.management.api.ensureNamespace(world.namespace);
+    await world.management.api.create({
+      ...ref(kinds.cluster, world.name, world.namespace),
+      spec: { infrastructureRef },
+    });
+    const rbac = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      metadata: { name: 'narrow', namespace: world.namespace },
+    };
+    const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' };
+    await world.management.api.create({
+      ...rbac,
+      kind: 'RoleBinding',
+      roleRef,
+      subjects: [{ kind: 'User', name: 'limited' }],
+    });
+    const request = { platform: { ...world.platform, context: 'limited' }, aws: { region: 'eu-west-1' } };
+    await expect.poll(async () => (await world.plan(request)).blockers.map(({ id }) => id)).toEqual([namesake.vpcId]);
+  });
+
+  test('an EKS cluster whose control plane object has gone is still found under its EKS name', async () => {
+    const world = await open('capi', '0');
+    const cluster = await world.running(capiCluster({ ...world.place, eks: true }));
+    await world.management.api.patch(cluster.infrastructure, { metadata: { finalizers: [] } });
+    await world.management.api.delete(cluster.infrastructure);
+    await world.expectClean(cluster, await world.remove());
+  });
+
+  test('clusters that are hosted on it block every change, even once its API server is silent', async () => {
     const world = await open('capi');
     const cluster = await world.running(capiCluster({ ...world.place, workload: world.workload }));
     const guest = await world.workload.api.create({
@@ -125,6 +177,9 @@ describe('guards', () => {
     });
     onTestFinished(() => world.workload.api.delete(guest));
     expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: [{ id: 'Cluster/default/guest' }] });
+    await world.management.api.delete(cluster.secret);
+    await world.decom.retry(world.name);
+    expect(await world.settled()).toMatchObject({ state: 'blocked', blockers: [{ id: 'Cluster/default/guest' }] });
     await expectUntouched(world, cluster);
   });
 

@@ -121,6 +121,8 @@ test("a Service's load balancer that lacks the cluster's tag blocks, rather than
 
 test("another cluster's context is refused, and nothing in it is drained", async () => {
   const world = await open();
+  // Not even when one of its disks still has the other's tag.
+  await world.cluster.addVolume({ tags: aws.ownedBy(`${world.name}-2`) });
   const request = { name: `${world.name}-2` };
   await expect(world.remove(request)).rejects.toThrow('so it may be another cluster');
   expect((await world.api.get(world.web.ref))!.metadata.deletionTimestamp).toBeUndefined();
@@ -128,6 +130,36 @@ test("another cluster's context is refused, and nothing in it is drained", async
     'has no context worklaod; it has workload',
   );
   expect(world.changes()).toEqual([]);
+});
+
+test('a keep of a disk whose claim is already deleted is not called applied, and Retain holds in the next run', async () => {
+  const world = await open();
+  const { volumeId, claim, volume } = await world.cluster.addVolume();
+  for (const name of ['csi', 'cloud'] as const) world.cluster.controllers[name].mode = 'dead';
+  await world.decom.start(world.request);
+  await expect.poll(() => world.api.get(claim)).toBeUndefined();
+  expect(await world.decom.keep(world.name, [volumeId])).toMatchObject([{ answer: 'unprotected' }]);
+  await expect.poll(async () => (await world.api.get(volume))!.spec.persistentVolumeReclaimPolicy).toBe('Retain');
+  await world.decom.claim(world.name, [volumeId]);
+  await world.decom.cancel(world.name);
+  expect(entry(await world.plan(), volumeId)).toMatchObject({
+    fate: 'keep',
+    why: expect.stringContaining('said Retain'),
+  });
+});
+
+test('storage that decom does not know is named when its driver leaves it', async () => {
+  const world = await open('1s');
+  const spec = {
+    capacity: { storage: '1Gi' },
+    accessModes: ['ReadWriteMany'],
+    persistentVolumeReclaimPolicy: 'Delete',
+  };
+  const csi = { driver: 'fsx.csi.aws.com', volumeHandle: 'fs-0123' };
+  await world.api.create({ ...kinds.volume, metadata: { name: 'lustre' }, spec: { ...spec, csi } });
+  const receipt = await world.remove();
+  await world.expectClean(world.cluster, receipt);
+  expect(receipt.warnings).toEqual([expect.stringContaining('PersistentVolume/lustre (fsx.csi.aws.com fs-0123)')]);
 });
 
 test('cancelling puts replicas and webhooks back', async () => {

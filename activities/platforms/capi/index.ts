@@ -9,6 +9,7 @@ import {
   listIfAllowed,
   NAMESAKES_UNCHECKED,
   type Platform,
+  type Reading,
   type Setting,
 } from '../platform.js';
 import { awsProvider } from './aws.js';
@@ -32,6 +33,7 @@ interface Found {
   cluster?: Cluster;
   provider: Provider;
   infrastructure?: KubeObject;
+  reference?: Reference;
   machines: KubeObject[];
 }
 
@@ -54,7 +56,8 @@ async function find({ management, name, namespace }: Setting): Promise<Found | u
           await Promise.all(provider.infrastructureKinds.map((kind) => management.list(kind, namespace, selector)))
         ).flat()[0];
     const machines = await management.list(provider.machineKind, namespace, selector);
-    if (cluster || infrastructure || machines.length > 0) return { cluster, provider, infrastructure, machines };
+    if (cluster || infrastructure || machines.length > 0)
+      return { cluster, provider, infrastructure, reference, machines };
   }
   if (!cluster) return undefined;
   const kinds = references.map(({ kind }) => kind).join(' and ') || 'no infrastructure';
@@ -80,6 +83,19 @@ async function namesakesOf(
   });
 }
 
+/** With no record of the network, tags alone may choose one only where no namesake can exist. */
+function withoutInfrastructure(
+  { namespace }: Setting,
+  { reference }: Found,
+  namesakes: unknown[] | undefined,
+): Partial<Reading['facts']> {
+  // Unless it was given another, this is what the provider calls an EKS cluster.
+  const eks = reference?.kind === 'AWSManagedControlPlane' && {
+    tagNames: [`${namespace}_${reference.name}`.replaceAll('.', '_')],
+  };
+  return { ...eks, networks: namesakes?.length === 0 ? undefined : [] };
+}
+
 function pauseOf(object: Cluster): Halt | false {
   const { metadata, spec } = object;
   const reason = `${idOf(object)} is paused, as a cluster is while it is moved to another management cluster`;
@@ -98,7 +114,12 @@ export const capi: Platform = {
     const { facts, objects } = await provider.read(setting, infrastructure, withOwnership(machines, owners));
     const namesakes = await namesakesOf(setting, found);
     return {
-      facts: { ...facts, uid: cluster?.metadata.uid, namesakes },
+      facts: {
+        ...facts,
+        ...(infrastructure ? {} : withoutInfrastructure(setting, found, namesakes)),
+        uid: cluster?.metadata.uid,
+        namesakes,
+      },
       objects: [
         ...present([cluster && toClusterObject('management', cluster, { role: 'cluster' })]),
         ...owners.map((machine) => toClusterObject('management', machine, { role: 'child' })),
