@@ -100,6 +100,8 @@ export interface ClusterObject {
   /** For a claim, its volume's object. */
   volume?: string;
   reclaim?: ReclaimPolicy;
+  /** For a volume on storage that decom does not know: what is behind it. */
+  foreignStorage?: string;
   /** What its controller last complained of. */
   complaint?: string;
 }
@@ -117,6 +119,7 @@ export interface Observation {
   objects: ClusterObject[];
   halts: Halt[];
   warnings: string[];
+  workloadHalts?: Halt[];
   /** Why the cluster's own API server was not read. */
   workloadGone?: string;
   /** The copies of the platform's credentials that differ from their source. */
@@ -131,6 +134,10 @@ export interface Observation {
 export interface ClusterProgress {
   witnessed?: boolean;
   workloadSeen?: boolean;
+  /** Its object was seen being deleted, and was not paused. */
+  seenDeleting?: boolean;
+  /** What the last successful reading of the cluster itself found. An outage does not lift it. */
+  workloadHalts?: Halt[];
   /** Why the cluster's own API server was not read, the first time. */
   workloadGone?: string;
   /** What the platform warned of. The receipt has to say it, long after the objects have gone. */

@@ -11,6 +11,7 @@ import { supersede } from '../model/credentials.js';
 import { choose, type Word, withdraw } from '../model/ledger.js';
 import { type Answer, CREDENTIALS_SIGNAL, RETRY_SIGNAL, STATUS_QUERY } from '../model/protocol.js';
 import type { CredentialsReference } from '../model/request.js';
+import { canonicalId } from '../model/resource.js';
 import { refusalIn } from './activities.js';
 import type { Deletion } from './deletion.js';
 import { documentOf } from './status.js';
@@ -30,7 +31,7 @@ export function listen(deletion: Deletion): void {
     { description: 'Read the credentials afresh. May name others, as {"profile": "…"}; never send a secret' },
   );
   for (const word of ['keep', 'claim'] as const) {
-    setHandler(defineUpdate<Answer[], [string[]]>(word), (ids) => hear(deletion, word, ids), {
+    setHandler(defineUpdate<Answer[], [string[]]>(word), (ids) => hear(deletion, word, ids.map(canonicalId)), {
       description: `${word === 'keep' ? 'Keep' : 'Delete'} the resources with these ids`,
       validator: (ids) => {
         if (deletion.closing) throw ApplicationFailure.nonRetryable('Too late: the deletion has ended');
@@ -56,6 +57,7 @@ async function hear(deletion: Deletion, word: Word, ids: string[]): Promise<Answ
       ?.unprotected()
       .map(({ id }) => id),
   );
+  for (const id of unprotected) findings.attempted.add(id);
   const { judgement, gone } = findings;
   const answers = ids.map((id) =>
     answerFor(word, id, { judgement, checked, gone, unprotected, going: new Set(findings.going.keys()) }),

@@ -33,6 +33,8 @@ async function tend(deletion: Deletion, stage: Stage): Promise<void> {
     watch.takeNotes(situation);
     if (free && (await reviveIfDue(deletion))) continue;
 
+    if (free) await spareIfDue(deletion, situation);
+
     const moves = halted ? [] : (stage.moves?.(situation) ?? []);
     const due = free ? moves.filter((move) => watch.isDue(move)) : [];
     const retrying = moves.some(({ object }) => !watch.isStuck(object.id));
@@ -85,6 +87,19 @@ async function makeProven(deletion: Deletion, stage: Stage, due: Move[]): Promis
   if (moves.length > 0) await watch.make(moves);
 }
 
+/** A keep that comes after the platform was asked still turns off its clean-up. */
+async function spareIfDue(deletion: Deletion, situation: Situation): Promise<void> {
+  const { watch, timing, facts, target } = deletion;
+  const { top } = situation;
+  if (watch.spared || !top?.deletedAt || !situation.sparesSomething()) return;
+  watch.spared = true;
+  await change("Turn off the platform's own clean-up", timing.listingLife)
+    .deleteClusterObject(target, top, true)
+    .catch((error: unknown) =>
+      facts.warnings.push(`The platform's own clean-up was not turned off: ${refusalIn(error).message}`),
+    );
+}
+
 async function rehearse(deletion: Deletion): Promise<void> {
   const cluster = deletion.watch.observation?.objects.find(({ role }) => role === 'cluster');
   const ask = async () =>
@@ -132,6 +147,11 @@ export async function drain(deletion: Deletion): Promise<Skipped | undefined> {
     () => tend(deletion, { moves, isWorking, isDone }),
     (until) => sweep(deletion, { until, only: () => watch.situation()?.overdue() ?? new Set() }),
   );
+  const foreign = (watch.observation?.objects ?? []).flatMap(({ id, foreignStorage }) =>
+    foreignStorage ? [`${id} (${foreignStorage})`] : [],
+  );
+  const warning = `After the drain these were left, on storage that decom cannot check or delete: ${foreign.join(', ')}.`;
+  if (foreign.length > 0 && !deletion.facts.warnings.includes(warning)) deletion.facts.warnings.push(warning);
   if (workloadGone) return new Skipped(workloadGone);
   return objects.some(isDrained) ? undefined : new Skipped('there is nothing to drain');
 }

@@ -67,5 +67,11 @@ export async function undoTemporaryChanges(deletion: Deletion, finished: boolean
   const livesOn = !finished && !watch.situation()?.underWay;
   await read('Restore webhooks and replicas')
     .undoTemporaryChanges(deletion.target, livesOn)
+    .then(({ reachedCluster }) => {
+      if (reachedCluster || finished || !findings.ledger.cluster?.workloadSeen) return;
+      facts.warnings.push(
+        'The cluster did not answer, so nothing in it was restored. Look for the annotations decom/suspended-webhooks and decom/woken.',
+      );
+    })
     .catch((error: unknown) => warn(deletion, 'Suspended webhooks and woken controllers may not be restored', error));
 }

@@ -13,12 +13,16 @@ export const kubernetes: Platform = {
         management.list<KubeObject<{ providerID?: string }>>({ group: '', kind: 'Node' }),
       ]);
       const instances = present(nodes.map(({ spec }) => instanceIn(spec?.providerID)));
-      const site = instances[0] && { provider: instances[0].provider, region: instances[0].region };
+      // Nodes can lie in another resource group than the one that the request names.
+      const site = instances[0] && {
+        ...instances[0].site,
+        resourceGroup: target.request.azure?.resourceGroup ?? instances[0].site.resourceGroup,
+      };
       const witnesses = instances.map(({ id }) => id);
       return { facts: { ...facts, uid: system?.metadata.uid, site, witnesses }, objects: [], halts: [], warnings: [] };
     } catch (error) {
       // The sweep takes this API server with it. At the start, one that is gone leaves only the request to say where to look.
-      const locatable = target.cluster || target.request.aws?.region;
+      const locatable = target.cluster || target.request.aws?.region || target.request.azure;
       if (!isRefusal(error, 'unavailable') || !locatable) throw error;
       return { facts, objects: [], halts: [], warnings: [] };
     }

@@ -1,4 +1,4 @@
-import type { ClusterFacts, ClusterObject, Halt, Observation, SecretReference } from '../../model/cluster.js';
+import type { ClusterFacts, ClusterObject, Halt, Observation, SecretReference, Site } from '../../model/cluster.js';
 import { nearest } from '../../model/nearest.js';
 import type { Target } from '../../model/protocol.js';
 import { isRefusal, RefusalError } from '../../model/refusal.js';
@@ -82,9 +82,11 @@ export function accountInArn(arn: string | undefined): string | undefined {
 }
 
 /** Reads a node's or a machine's `providerID`. */
-export function instanceIn(
-  providerId: string | undefined,
-): { provider: string; id: string; region?: string } | undefined {
-  const [, zone = '', id] = /^aws:\/\/\/?([^/]*)\/(i-[0-9a-f]+)$/.exec(providerId ?? '') ?? [];
-  return id ? { provider: 'aws', id, region: /^[a-z]+(-[a-z]+)+-\d/.exec(zone)?.[0] } : undefined;
+export function instanceIn(providerId = ''): { id: string; site: Site } | undefined {
+  const [, zone = '', id] = /^aws:\/\/\/?([^/]*)\/(i-[0-9a-f]+)$/.exec(providerId) ?? [];
+  if (id) return { id, site: { provider: 'aws', region: /^[a-z]+(-[a-z]+)+-\d/.exec(zone)?.[0] } };
+  // For a member of a scale set, this is the scale set.
+  const azure = /^azure:\/\/(\/subscriptions\/([^/]+)\/resourcegroups\/([^/]+)\/providers(\/[^/]+){3})/;
+  const [, machine, account, resourceGroup] = azure.exec(providerId.toLowerCase()) ?? [];
+  return machine ? { id: machine, site: { provider: 'azure', account, resourceGroup } } : undefined;
 }

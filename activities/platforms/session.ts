@@ -65,7 +65,7 @@ export class PlatformSession {
       ...reading,
       facts: merged(own, inside),
       objects: [...reading.objects, ...inside.objects],
-      halts: [...reading.halts, ...inside.halts],
+      workloadHalts: inside.halts,
     };
   }
 
@@ -129,7 +129,7 @@ export class PlatformSession {
   }
 
   /** `backToSleep` makes sense only for a cluster that lives on. */
-  async undo(backToSleep: boolean): Promise<void> {
+  async undo(backToSleep: boolean): Promise<{ reachedCluster: boolean }> {
     const workload = await this.reachableWorkload();
     // A role that may not list webhooks cannot have suspended one.
     if (workload)
@@ -138,6 +138,7 @@ export class PlatformSession {
       );
     if (backToSleep) await Promise.all(this.platform.controllers(this.setting, workload).map(putBackToSleep));
     await this.platform.undo?.(this.setting);
+    return { reachedCluster: workload !== undefined };
   }
 
   serverOf({ ref }: ClusterObject): Promise<Kube> {

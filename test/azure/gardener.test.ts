@@ -4,7 +4,13 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import * as aws from '../sandbox/aws/index.js';
 import * as azure from '../sandbox/azure/index.js';
-import { gardenerShoot, type Kubernetes, readSecret, startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
+import {
+  gardenerShoot,
+  type Kubernetes,
+  readSecret,
+  startKubernetes,
+  writeKubeconfig,
+} from '../sandbox/kubernetes/index.js';
 import { entry, openWorld, unique } from '../world.js';
 import { openAzureWorld, useAzureWorker } from './world.js';
 
@@ -42,7 +48,7 @@ test('the deadlock: it waits, names the Secret, refreshes both copies on the sig
   const settings = async () => parse((await readSecret(garden.api, shoot.cloudProviderConfig))['cloudprovider.conf']!);
   const [before, expired] = [await settings(), shoot.credentials()];
   await deadlock(shoot);
-  const { AZURE_CLIENT_SECRET, ...env } = world.sandbox.env();
+  const env = world.sandbox.env();
 
   const running = world.shell.start(['delete', ...flags, '--yes'], { ...env, DECOM_DEBUG: '1' });
   await expect.poll(() => running.run.stderr).toContain('state: waiting-for-credentials');
@@ -59,8 +65,13 @@ test('the deadlock: it waits, names the Secret, refreshes both copies on the sig
   expect(await garden.api.get(shoot.shoot)).toBeUndefined();
   expect(await world.leftovers()).toEqual([]);
 
-  const files = readdirSync(world.shell.settings.DECOM_HOME, { recursive: true, withFileTypes: true }).filter((file) => file.isFile());
-  const stored = Buffer.concat([Buffer.from(stdout + stderr), ...files.map((file) => readFileSync(join(file.parentPath, file.name)))]);
+  const files = readdirSync(world.shell.settings.DECOM_HOME, { recursive: true, withFileTypes: true }).filter((file) =>
+    file.isFile(),
+  );
+  const stored = Buffer.concat([
+    Buffer.from(stdout + stderr),
+    ...files.map((file) => readFileSync(join(file.parentPath, file.name))),
+  ]);
   // The history is there to be searched, and is not compressed.
   expect(stored.includes(`"tagNames":["${shoot.technicalId}"]`)).toBe(true);
   for (const { clientSecret } of [expired, fixed]) {
@@ -72,14 +83,20 @@ test("a hibernated Shoot in a customer's VNet is woken in order, drained and con
   const world = await openWithWorker({}, { longestWatch: 400 });
   const { vnetId } = await azure.customerNetwork(world.subscription);
   await world.markBaseline();
-  const { shoot, request } = await plant(world, world.subscription, { workload, hibernated: true, binding: 'credentials', vnetId, services: ['web'] });
+  const { shoot, request } = await plant(world, world.subscription, {
+    workload,
+    hibernated: true,
+    binding: 'credentials',
+    vnetId,
+    services: ['web'],
+  });
   shoot.controllers.gardenlet.mode = 'dead';
 
   const plan = await world.decom.plan(request);
   expect(plan.blockers).toEqual([]);
-  expect(plan.resources.filter(({ why }) => why === 'patched: scaled up').map(({ id }) => id.split('/').at(-1))).toEqual([
-    ...['etcd-events', 'etcd-main', 'kube-apiserver', 'cloud-controller-manager'],
-  ]);
+  expect(
+    plan.resources.filter(({ why }) => why === 'patched: scaled up').map(({ id }) => id.split('/').at(-1)),
+  ).toEqual([...['etcd-events', 'etcd-main', 'kube-apiserver', 'cloud-controller-manager']]);
   await world.decom.start(request);
   await expect.poll(async () => (await garden.api.get(shoot.shoot))!.metadata.deletionTimestamp).toBeDefined();
   expect(await shoot.servicesLeft()).toEqual([]);
@@ -97,12 +114,17 @@ test("Gardener is not asked while its group holds someone else's database, and a
   const database = (await azure.database(world.subscription, { groupId: shoot.groupId })).toLowerCase();
   const { state, blockers } = await world.decom.delete(request, { untilBlocked: true });
   expect(state).toBe('blocked');
-  expect(blockers).toMatchObject([{ reason: expect.stringContaining('would make the platform destroy') }, { id: database }]);
+  expect(blockers).toMatchObject([
+    { reason: expect.stringContaining('would make the platform destroy') },
+    { id: database },
+  ]);
   expect((await garden.api.get(shoot.shoot))!.metadata.deletionTimestamp).toBeUndefined();
 
   await world.decom.cancel(world.name);
   const sleepers = [...shoot.etcds, shoot.apiServer, shoot.cloudController];
-  expect(await Promise.all(sleepers.map(async (object) => (await garden.api.get(object))!.spec.replicas))).toEqual([0, 0, 0, 0]);
+  expect(await Promise.all(sleepers.map(async (object) => (await garden.api.get(object))!.spec.replicas))).toEqual([
+    0, 0, 0, 0,
+  ]);
   expect(await world.leftovers()).toContain(database);
 });
 

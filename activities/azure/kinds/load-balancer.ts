@@ -41,7 +41,8 @@ export const loadBalancer: Kind<Balancer> = {
         ...basics(balancer),
         network: rootOf(subnets[0]),
         holds: [...addresses, ...subnets],
-        handles: privateIps.map(hostHandle),
+        // Private addresses repeat across VNets.
+        handles: names.includes(nameOf(id)) ? privateIps.map(hostHandle) : [],
         basis: digest([...addresses, ...subnets]),
         detail: { isNamedAfterCluster: names.includes(nameOf(id)), addresses, subnets, backends, privateIps },
       };

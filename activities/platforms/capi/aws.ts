@@ -42,7 +42,7 @@ export function readAwsMachines(machines: Machine[]): {
       { role: 'child', tends, abandoned },
       (name) => name === `awsmachine.${INFRASTRUCTURE_GROUP}` && job,
     );
-    return { described, region: instance?.region };
+    return { described, region: instance?.site.region };
   });
   const objects = read.map(({ described }) => described);
   const created = objects.flatMap(({ id, tends }) =>
