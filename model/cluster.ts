@@ -126,6 +126,8 @@ export interface Observation {
   stale?: string[];
   /** Part of its control plane sleeps or crash-loops, and the platform cannot finish without it. */
   ailing?: boolean;
+  /** The platform has given up on the deletion, and goes on only if it is asked again. */
+  gaveUp?: boolean;
   /** What to tell a user who named a cluster that is not there. */
   notFound?: string;
 }

@@ -43,11 +43,12 @@ export async function wakeControllers(deletion: Deletion): Promise<Skipped | und
   return undefined;
 }
 
-/** Runs refresh, wake and the platform's retry again: on each credentialsUpdated, and when a copy has gone stale unannounced. */
+/** Runs refresh, wake and the platform's retry again: on each credentialsUpdated, and when they are needed unannounced. */
 export async function reviveIfDue(deletion: Deletion): Promise<boolean> {
   const { watch, timing } = deletion;
-  const stale = (watch.situation()?.stale.length ?? 0) > 0 && Date.now() - watch.revivedAt > timing.longestRetry;
-  if (watch.woken < 0 || !(stale || watch.woken < watch.signals)) return false;
+  const { stale = [], gaveUp } = watch.observation ?? {};
+  const relapsed = (stale.length > 0 || gaveUp) && Date.now() - watch.revivedAt > timing.longestRetry;
+  if (watch.woken < 0 || !(relapsed || watch.woken < watch.signals)) return false;
   await deletion.step('refresh secrets', refreshSecrets);
   await deletion.step('wake the CCM', wakeControllers);
   const cluster = watch.situation()?.top;
@@ -56,7 +57,6 @@ export async function reviveIfDue(deletion: Deletion): Promise<boolean> {
       .deleteClusterObject(deletion.target, cluster, false)
       .catch((error: unknown) => warn(deletion, 'The platform was not asked to retry', error));
   }
-  watch.forgive();
   await watch.observe();
   return true;
 }

@@ -14,7 +14,7 @@ export interface Setting {
   namespace: string;
 }
 
-export interface Reading extends Pick<Observation, 'stale' | 'ailing'> {
+export interface Reading extends Pick<Observation, 'stale' | 'ailing' | 'gaveUp'> {
   facts: Pick<ClusterFacts, 'tagNames'> & Partial<Omit<ClusterFacts, 'context' | 'server'>>;
   objects: ClusterObject[];
   halts: Halt[];

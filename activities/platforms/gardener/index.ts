@@ -99,6 +99,7 @@ export const gardener: Platform = {
     const seed = await readSeed(seedOf(setting, technicalId), shoot, source);
     return {
       ...seed,
+      gaveUp: Boolean(metadata.deletionTimestamp) && status?.lastOperation?.state === 'Failed',
       facts: { ...facts, uid: metadata.uid, tagNames: [technicalId], site: facts.site && { ...facts.site, secretRef } },
       objects: [toClusterObject('management', shoot, { role: 'cluster', tends: machines, complaint })],
       halts: present([pauseOf(shoot), ...seed.halts]),
