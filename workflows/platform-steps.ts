@@ -240,7 +240,7 @@ export async function awaitFinalizers(deletion: Deletion): Promise<Skipped | und
     isDone: (situation) => situation.pending().length === 0 && situation.moves().length === 0,
     isWorking: (situation) =>
       deletion.paces.get('cloud') === 'working' ||
-      Date.now() < watch.quietEnds() ||
+      (Date.now() < watch.quietEnds() && situation.pending().some(({ deletedAt }) => deletedAt)) ||
       situation
         .pending()
         .some(
