@@ -3,6 +3,7 @@ import type { ClusterObject, Halt, Move, Observation } from '../model/cluster.js
 import type { DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
 import type { Refusal } from '../model/refusal.js';
 import type { Inventory, Order, Outcome, Search } from '../model/resource.js';
+import type { Sighting } from '../model/unstick.js';
 import type { OpenCloud } from './cloud.js';
 import { activity } from './edge.js';
 import { explainNoTrace, plan } from './plan.js';
@@ -18,6 +19,7 @@ export interface Readings {
   survey(target: Target, search: Search): Promise<Inventory>;
   waitUntilGone(target: Target, kind: string, ids: string[], clock: WaitClock): Promise<Outcome[]>;
   observe(target: Target): Promise<Observation>;
+  findStuck(target: Target): Promise<Sighting>;
   rehearseDeletion(target: Target, cluster: ClusterObject): Promise<Halt | undefined>;
   /** Here, so that a deletion can be cancelled without being resumed. */
   undoTemporaryChanges(target: Target, backToSleep: boolean): Promise<void>;
@@ -45,6 +47,7 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
     }),
     survey: activity((target, search) => survey(openCloud, target, search)),
     observe: activity(async (target) => (await openPlatform(target)).observe()),
+    findStuck: activity(async (target) => (await import('./service-operator/unstick.js')).findStuck(target)),
     rehearseDeletion: activity(async (target, cluster) => (await openPlatform(target)).refusalToDelete(cluster)),
     undoTemporaryChanges: activity(async (target, backToSleep) => (await openPlatform(target)).undo(backToSleep)),
     waitUntilGone: activity(async (target, kind, ids, clock) =>

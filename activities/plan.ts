@@ -18,6 +18,7 @@ import type { Inventory } from '../model/resource.js';
 import { Situation } from '../model/situation.js';
 import { doubtAboutSite, platformWarnings } from '../model/standstill.js';
 import { withTroubles } from '../model/troubles.js';
+import { isUnstickId } from '../model/unstick.js';
 import type { Cloud, OpenCloud } from './cloud.js';
 import { openPlatform } from './platforms/index.js';
 import { survey } from './survey.js';
@@ -30,6 +31,7 @@ const remedies = new Remedies();
 export async function plan(openCloud: OpenCloud, input: PlanInput): Promise<PlanResult> {
   const { id, request, ledger } = input;
   try {
+    if (isUnstickId(id)) return await (await import('./service-operator/unstick.js')).planUnsticking(input);
     return await draw(openCloud, input);
   } catch (error) {
     if (!(error instanceof RefusalError)) throw error;

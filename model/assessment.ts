@@ -15,6 +15,7 @@ export function searchFor(ledger: Ledger, pending: string[] = []): Search {
   const {
     created = {},
     referenced = {},
+    kept = {},
     witnesses = [],
     managementWitnesses = [],
     networks = [],
@@ -26,7 +27,13 @@ export function searchFor(ledger: Ledger, pending: string[] = []): Search {
     sightings: managementWitnesses,
     onlyKinds: unique(elsewhere.flatMap(([, { managementKinds = [] }]) => managementKinds)),
   };
-  const ids = [...ledger.keep, ...ledger.claim, ...tied, ...pending, ...Object.keys({ ...created, ...referenced })];
+  const ids = [
+    ...ledger.keep,
+    ...ledger.claim,
+    ...tied,
+    ...pending,
+    ...Object.keys({ ...created, ...referenced, ...kept }),
+  ];
   return {
     networks: unique([...(ledger.networks ?? []), ...networks]),
     ids: unique(ids).filter((id) => !management.ids.includes(id)),

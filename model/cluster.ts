@@ -51,6 +51,8 @@ export interface ClusterFacts {
   created: Record<string, Creation>;
   /** What an object points at without having made it, and which object. */
   referenced: Record<string, string>;
+  /** What the platform's objects say is to outlive them, and why. */
+  kept?: Record<string, string>;
   reclaim: Record<string, ReclaimPolicy>;
   /** Live clusters that use the same name in their tags, and their networks. */
   namesakes: { id: string; networks: string[] }[];
@@ -75,6 +77,8 @@ export interface Finalizer {
   guards?: Selector;
   /** Why decom does not release it, where there is more to say than that it is unknown. */
   reservation?: string;
+  /** Its controller has yet to be told whether there is anything left for it to delete. */
+  waivable?: boolean;
 }
 
 /** A Kubernetes object that the deletion has to do with. */
@@ -95,6 +99,8 @@ export interface ClusterObject {
   tends: Selector;
   /** No controller will ever act on it, so it gets no grace. */
   abandoned?: boolean;
+  /** Its grace lasts until then at least. */
+  notBefore?: number;
   /** The uids of its owners. */
   owners?: string[];
   /** For a claim, its volume's object. */
@@ -147,6 +153,7 @@ export type ClusterRecord = ClusterFacts & ClusterProgress;
 export function record(known: ClusterRecord | undefined, facts: ClusterFacts): ClusterRecord {
   if (!known) return { ...facts, drained: {}, retained: [], expired: [] };
   const reclaim = Object.entries(facts.reclaim).filter(([disk]) => !known.retained.includes(disk));
+  const stillKept = Object.entries(known.kept ?? {}).filter(([id]) => !facts.referenced[id]);
   const destroys = new Map(
     [...known.destroys, ...facts.destroys].map((selector) => [JSON.stringify(selector), selector]),
   );
@@ -159,6 +166,7 @@ export function record(known: ClusterRecord | undefined, facts: ClusterFacts): C
     managementWitnesses: unique([...known.managementWitnesses, ...facts.managementWitnesses]),
     created: { ...known.created, ...facts.created },
     referenced: { ...known.referenced, ...facts.referenced },
+    kept: { ...Object.fromEntries(stillKept), ...facts.kept },
     reclaim: { ...known.reclaim, ...Object.fromEntries(reclaim) },
     namesakes: facts.namesakes,
     destroys: [...destroys.values()],
@@ -168,6 +176,7 @@ export function record(known: ClusterRecord | undefined, facts: ClusterFacts): C
 export type Move = { object: ClusterObject } & (
   | { action: 'retain' }
   | { action: 'delete' }
+  | { action: 'waive' }
   | { action: 'release'; finalizer: string }
 );
 

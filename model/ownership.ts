@@ -143,6 +143,8 @@ export class Ownership {
   private firstRuleThatFits(resource: Resource): Standing {
     const { id, marks } = resource;
     if (this.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
+    const byPlatform = this.grounds.ledger.cluster?.kept?.[id];
+    if (byPlatform) return { is: 'kept', why: byPlatform };
     if (resource.unsupported) return { is: 'kept', why: `tagged ${marks.owned}, but decom does not delete this kind` };
     const evidence = this.evidenceFor(resource);
     const atHome = this.isHome(resource.network) || this.isHomeContainer(resource.container);

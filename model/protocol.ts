@@ -1,12 +1,16 @@
 // What the client and the workflows say to each other. Running deletions and stored receipts depend on every name here.
+
 import type { ClusterRecord } from './cluster.js';
 import type { DeletionDocument } from './document.js';
 import type { Choices, Ledger } from './ledger.js';
+import type { Refusal } from './refusal.js';
 import type { CredentialsReference, DeletionRequest } from './request.js';
 import type { Timing } from './timing.js';
+import type { Stuck } from './unstick.js';
 
 export const DELETE_WORKFLOW = 'deleteCluster';
 export const PLAN_WORKFLOW = 'planDeletion';
+export const UNSTICK_WORKFLOW = 'unstick';
 export const STATUS_QUERY = 'status';
 export const CREDENTIALS_SIGNAL = 'credentialsUpdated';
 export const RETRY_SIGNAL = 'retry';
@@ -65,6 +69,15 @@ export interface DeletionInput extends PlanInput {
     looks: { cloud: number; platform: number };
     troubles: [string, Trouble][];
     watch: WatchMemory;
+  };
+}
+
+export interface UnstickInput extends Omit<DeletionInput, 'carried'> {
+  carried?: {
+    document: DeletionDocument;
+    stuck: Stuck[];
+    outage?: { refusal: Refusal; since: number };
+    troubles: [string, Trouble][];
   };
 }
 

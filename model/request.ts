@@ -72,11 +72,13 @@ const awsCredentials = {
 
 const management = section({ accountId: accountId.optional(), ...awsCredentials }).optional();
 
+const subscriptionId = text
+  .toLowerCase()
+  .regex(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, "must be a subscription's id, which is a UUID")
+  .optional();
+
 const azure = section({
-  subscriptionId: text
-    .toLowerCase()
-    .regex(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, "must be a subscription's id, which is a UUID")
-    .optional(),
+  subscriptionId,
   resourceGroup: text
     .toLowerCase()
     .regex(/^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$/u, 'must be the name of a resource group')
@@ -90,12 +92,14 @@ const ids = z
   .nullish()
   .transform((list) => [...new Set(list?.map(canonicalId))]);
 
+const gracePeriod = text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m');
+
 const policy = section({
   volumes: text
     .toLowerCase()
     .pipe(z.enum(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep'))
     .default('auto'),
-  gracePeriod: text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m'),
+  gracePeriod,
 });
 
 const requestSchema = section({
@@ -135,6 +139,16 @@ const requestSchema = section({
 
 const credentialsSchema = section({ ...awsCredentials, management });
 
+const unstickSchema = section({
+  namespace: text.regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'must be the name of a namespace, in lower case'),
+  context: context.optional(),
+  subscriptionId,
+  secretRef,
+  gracePeriod,
+});
+
+export type UnstickRequest = Pick<z.output<typeof unstickSchema>, 'namespace'> &
+  Partial<z.output<typeof unstickSchema>>;
 export type DeletionRequest = z.output<typeof requestSchema>;
 export type PlatformKind = (typeof PLATFORM_KINDS)[number];
 export type VolumePolicy = DeletionRequest['policy']['volumes'];
@@ -157,6 +171,13 @@ function parse<Output>(schema: z.ZodType<Output>, input: unknown, whole: string)
 
 export function parseRequest(input: unknown): DeletionRequest {
   return parse(requestSchema, input, 'the request');
+}
+
+/** In the shape that records and activities share. `parseRequest` refuses that platform, so it can never delete a cluster. */
+export function parseUnstickRequest(input: unknown): DeletionRequest {
+  const { namespace, context, gracePeriod, ...azure } = parse(unstickSchema, input, 'the request');
+  const platform = { kind: 'kubernetes', context, namespace } as const;
+  return { name: namespace, azure, platform, keep: [], claim: [], policy: { volumes: 'keep', gracePeriod } };
 }
 
 export function parseCredentialsReference(input: unknown): CredentialsReference {

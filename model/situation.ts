@@ -121,14 +121,15 @@ export class Situation {
       cluster,
       facts: { graceMs },
     } = this;
-    if (object.abandoned || this.expired.has(object.id)) return 0;
+    const { notBefore = 0 } = object;
+    if (object.abandoned || this.expired.has(object.id)) return notBefore;
     const since = object.deletedAt ?? this.top?.deletedAt;
     const own = since === undefined ? Infinity : Date.parse(since);
     // However the cluster's clock is set, and whatever is recreated, the drain has an end.
     const latest =
       object.role === 'cluster' || object.role === 'child' ? Infinity : (cluster.drainStartedAt ?? Infinity);
     const orphaned = object.role === 'child' && !this.top && since === undefined;
-    return orphaned ? 0 : Math.min(own, latest) + graceMs;
+    return orphaned ? 0 : Math.max(notBefore, Math.min(own, latest) + graceMs);
   }
 
   isInGrace(object: ClusterObject): boolean {
@@ -155,8 +156,9 @@ export class Situation {
   moves(gone: ReadonlySet<string> = new Set()): Move[] {
     const retains = this.objects.filter((object) => this.needsRetaining(object));
     const pending = this.pending();
+    const waived = pending.filter(({ finalizers }) => finalizers.some(({ waivable }) => waivable));
     const releases = pending.flatMap((object) =>
-      object.deletedAt && !this.isInGrace(object)
+      object.deletedAt && !this.isInGrace(object) && !waived.includes(object)
         ? object.finalizers
             .filter((finalizer) => this.stillGuarded(finalizer, gone)?.length === 0)
             .map(({ name }): Move => ({ action: 'release', object, finalizer: name }))
@@ -168,6 +170,7 @@ export class Situation {
       ...pending
         .filter((object) => this.isDueForDeletion(object) && !unsafe.has(object.volume ?? ''))
         .map((object): Move => ({ action: 'delete', object })),
+      ...waived.map((object): Move => ({ action: 'waive', object })),
       ...releases.filter(({ object }) => !unsafe.has(object.volume ?? '')),
     ];
   }
@@ -200,7 +203,9 @@ export class Situation {
       ({ role, network = '', builtIn }) => role === 'plumbing' && !builtIn && razed.has(network),
     );
     const destroyed = [...cluster.destroys.flatMap((selector) => this.select(selector)), ...plumbing];
-    const withParts = destroyed.flatMap((resource) => [resource, ...judgement.graph.descendantsOf(resource.id)]);
+    const withParts = destroyed
+      .filter(({ id }) => !cluster.kept?.[id])
+      .flatMap((resource) => [resource, ...judgement.graph.descendantsOf(resource.id)]);
     return unique(withParts).filter((resource) => this.fateOf(resource) !== 'delete' && !resource.leaving);
   }
 

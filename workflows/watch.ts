@@ -13,7 +13,7 @@ import type { Deletion } from './deletion.js';
 import { persist } from './persist.js';
 
 const LONGEST_QUIET_MS = 120_000;
-const VERBS = { retain: 'set to Retain', delete: 'deleted', release: 'released' };
+const VERBS = { retain: 'set to Retain', delete: 'deleted', waive: 'skipped', release: 'released' };
 
 /** What the deletion knows of the Kubernetes objects, and what it does to them. */
 export class Watch {
@@ -200,7 +200,10 @@ export class Watch {
     const patient = Date.now() < this.quietEnds() || this.deletion.paces.get('cloud') === 'working';
     const overdue = situation
       .pending()
-      .filter((object) => !patient && object.deletedAt && !situation.isInGrace(object));
+      .filter(
+        (object) =>
+          !patient && (object.deletedAt || (object.role === 'child' && !situation.top)) && !situation.isInGrace(object),
+      );
     const leaves = overdue.filter((object) => situation.isLeaf(object) && (cloudIsClear || object.role !== 'cluster'));
     return present([
       this.asking && platformBlocker(situation, judgement, remedies),

@@ -26,7 +26,8 @@ export interface Azure {
 
 interface Whereabouts {
   account: string;
-  groupName: string;
+  /** Absent for a session that only asks about single ids. */
+  groupName?: string;
   region?: string;
   tagNames: string[];
 }
@@ -35,7 +36,7 @@ export const CALLS_AT_ONCE = 8;
 
 export async function openSession(
   { credential, remedy }: Login,
-  { account, groupName, region, tagNames }: Whereabouts,
+  { account, groupName = '', region, tagNames }: Whereabouts,
 ): Promise<Azure> {
   const endpoint = (process.env.AZURE_RESOURCE_MANAGER_ENDPOINT || 'https://management.azure.com').replace(/\/+$/, '');
   const additionalPolicies = [{ policy: edgePolicy(account, remedy), position: 'perRetry' as const }];
@@ -51,10 +52,12 @@ export async function openSession(
     throw new RefusalError({ cause: 'credentials', message, remedy });
   });
   // A listing of the subscription leaves out what may not be read, so the group has to be readable or gone.
-  const { location } = await arm.get(group).catch((error: unknown) => {
-    if (isRefusal(error, 'gone')) return { location: undefined };
-    throw error;
-  });
+  const { location } = !groupName
+    ? { location: undefined }
+    : await arm.get(group).catch((error: unknown) => {
+        if (isRefusal(error, 'gone')) return { location: undefined };
+        throw error;
+      });
   return {
     account,
     scope,

@@ -36,6 +36,12 @@ export interface KubeObject<Spec = unknown, Status = unknown> {
   status?: Status;
 }
 
+interface Served {
+  name: string;
+  kind: string;
+  namespaced: boolean;
+}
+
 interface Route {
   apiVersion: string;
   plural: string;
@@ -131,6 +137,11 @@ export class Kube {
     return (await this.discover<{ groups: Awaited<ReturnType<Kube['groups']>> }>('/apis')).groups;
   }
 
+  async resourcesIn(apiVersion: string): Promise<Served[]> {
+    const path = `${groupOf(apiVersion) ? '/apis' : '/api'}/${apiVersion}`;
+    return (await this.discover<{ resources: Served[] }>(path)).resources;
+  }
+
   async send<T>(method: string, path: string, body?: object, type = 'application/json'): Promise<T> {
     const { code, answer } = await this.exchange(method, path, body && JSON.stringify(body), type).catch(
       (error: unknown) => {
@@ -182,9 +193,7 @@ export class Kube {
       ? ((await this.groups()).find(({ name }) => name === group)?.versions ?? [])
       : [{ groupVersion: 'v1' }];
     for (const { groupVersion: apiVersion } of versions) {
-      const { resources } = await this.discover<{ resources: { name: string; kind: string }[] }>(
-        `${group ? '/apis' : '/api'}/${apiVersion}`,
-      );
+      const resources = await this.resourcesIn(apiVersion);
       const plural = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'))?.name;
       if (plural) return { apiVersion, plural };
     }

@@ -1,5 +1,7 @@
 import type { Move, ObjectReference } from '../../model/cluster.js';
 import { isRefusal, RefusalError, unlessGone } from '../../model/refusal.js';
+import { concernsOperator, free } from '../service-operator/free.js';
+import type { Prober } from '../service-operator/prober.js';
 import { addressOf, type Kube } from './kube.js';
 import { addressIn } from './objects.js';
 import { POD, podsHolding, type Volume } from './storage.js';
@@ -42,8 +44,9 @@ async function remove(kube: Kube, { object: { ref, role } }: Move): Promise<void
   }
 }
 
-export async function makeMove(kube: Kube, move: Move): Promise<void> {
+export async function makeMove(kube: Kube, move: Move, probe: Prober): Promise<void> {
   const { ref } = move.object;
-  if (move.action === 'release') await unlessGone(release(kube, ref, move.finalizer));
+  if (concernsOperator(move)) await unlessGone(free(kube, move, probe));
+  else if (move.action === 'release') await unlessGone(release(kube, ref, move.finalizer));
   else await unlessGone(move.action === 'retain' ? retain(kube, ref) : remove(kube, move));
 }

@@ -11,6 +11,7 @@ import { makeMove } from '../kubernetes/moves.js';
 import { addressIn } from '../kubernetes/objects.js';
 import { despiteDeadWebhooks, restoreWebhooks } from '../kubernetes/webhooks.js';
 import { readWorkload, type Workload } from '../kubernetes/workload.js';
+import { proberFor } from '../service-operator/prober.js';
 import { capi } from './capi/index.js';
 import { hypershift } from './hypershift.js';
 import { kubernetes } from './kubernetes.js';
@@ -87,11 +88,12 @@ export class PlatformSession {
 
   /** One refusal or none for each move. */
   move(moves: Move[], stop: AbortSignal): Promise<(Refusal | null)[]> {
+    const probe = proberFor(this.setting.target);
     return pLimit(4).map(moves, async (move) => {
       if (stop.aborted) return null;
       try {
         const kube = await this.serverOf(move.object);
-        const write = (): Promise<void> => makeMove(kube, move);
+        const write = (): Promise<void> => makeMove(kube, move, probe);
         await (move.object.ref.server === 'workload' ? despiteDeadWebhooks(kube, write) : write());
         return null;
       } catch (error) {
@@ -154,8 +156,8 @@ function merged(own: ClusterFacts, { created, referenced, reclaim, witnesses }: 
   return {
     ...own,
     created: { ...created, ...own.created },
-    referenced,
-    reclaim,
+    referenced: { ...referenced, ...own.referenced },
+    reclaim: { ...own.reclaim, ...reclaim },
     witnesses: own.hearsay ? [...own.witnesses, ...witnesses] : own.witnesses,
   };
 }

@@ -82,6 +82,7 @@ function describe(infrastructure: Infrastructure, tagName: string): ClusterObjec
 }
 
 export const awsProvider: Provider = {
+  cloud: 'aws',
   infrastructureKinds: [
     { group: INFRASTRUCTURE_GROUP, kind: 'AWSCluster' },
     { group: 'controlplane.cluster.x-k8s.io', kind: 'AWSManagedControlPlane' },

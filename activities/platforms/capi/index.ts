@@ -12,6 +12,7 @@ import {
   type Setting,
 } from '../platform.js';
 import { awsProvider } from './aws.js';
+import { azureProvider } from './azure.js';
 import { CLUSTER_LABEL, type Provider, withOwnership } from './provider.js';
 
 /** v1beta1 names the version, and v1beta2 only the group. */
@@ -23,7 +24,7 @@ interface Reference {
 }
 type Cluster = KubeObject<{ paused?: boolean; infrastructureRef?: Reference; controlPlaneRef?: Reference }>;
 
-const PROVIDERS = [awsProvider];
+const PROVIDERS = [awsProvider, azureProvider];
 const CLUSTER = { group: 'cluster.x-k8s.io', kind: 'Cluster' };
 export const MACHINE = { group: 'cluster.x-k8s.io', kind: 'Machine' };
 const PAUSED = 'cluster.x-k8s.io/paused';
@@ -35,13 +36,16 @@ interface Found {
   machines: KubeObject[];
 }
 
-async function find({ management, name, namespace }: Setting): Promise<Found | undefined> {
+async function find(setting: Setting): Promise<Found | undefined> {
+  const { management, name, namespace, target } = setting;
   const cluster = await management.get<Cluster>({ ...CLUSTER, namespace, name });
   const references = present([cluster?.spec?.controlPlaneRef, cluster?.spec?.infrastructureRef]);
   const selector = `${CLUSTER_LABEL}=${name}`;
   for (const provider of PROVIDERS) {
     const reference = references.find(({ kind }) => provider.infrastructureKinds.some((known) => known.kind === kind));
-    if (cluster && !reference) continue;
+    // A narrow role may not list another provider's kinds.
+    const elsewhere = (target.cluster?.site?.provider ?? provider.cloud) !== provider.cloud;
+    if (cluster ? !reference : elsewhere) continue;
     // With the Cluster gone, only the label leads to what it left behind.
     const infrastructure = reference
       ? await management.get({
@@ -54,7 +58,8 @@ async function find({ management, name, namespace }: Setting): Promise<Found | u
           await Promise.all(provider.infrastructureKinds.map((kind) => management.list(kind, namespace, selector)))
         ).flat()[0];
     const machines = await management.list(provider.machineKind, namespace, selector);
-    if (cluster || infrastructure || machines.length > 0) return { cluster, provider, infrastructure, machines };
+    if (cluster || infrastructure || machines.length > 0 || (await provider.hasRemains?.(setting)))
+      return { cluster, provider, infrastructure, machines };
   }
   if (!cluster) return undefined;
   const kinds = references.map(({ kind }) => kind).join(' and ') || 'no infrastructure';

@@ -7,6 +7,8 @@ export const CLUSTER_LABEL = 'cluster.x-k8s.io/cluster-name';
 
 /** What is particular to one of Cluster API's infrastructure providers. */
 export interface Provider {
+  /** As its sites name it. */
+  cloud: string;
   /** The kinds that hold a cluster's region and network. */
   infrastructureKinds: GroupKind[];
   machineKind: GroupKind;
@@ -17,6 +19,8 @@ export interface Provider {
     infrastructure: KubeObject | undefined,
     machines: Machine[],
   ): Promise<Pick<Reading, 'facts' | 'objects'>>;
+  /** Whether objects of other kinds are left of the cluster. */
+  hasRemains?(setting: Setting): Promise<boolean>;
   /** Keeps the provider from deleting what the cloud controller made. */
   spare?(setting: Setting, infrastructure: KubeObject): Promise<void>;
 }
