@@ -10,6 +10,7 @@ import { lines, renderAnswers, renderList } from './render.js';
 import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
 
 export { deleteCluster } from './delete.js';
+export { unstick } from './unstick.js';
 
 export function open(): Promise<Decom> {
   return openDecom({ onNotice: (notice) => process.stderr.write(`${lines(notice).join('\n')}\n`) });

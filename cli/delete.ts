@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import type { Decom } from '../client/index.js';
+import type { Decom, StartOptions } from '../client/index.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import { DURATION_HINT, durationMs } from '../model/duration.js';
 import { RequestError } from '../model/errors.js';
@@ -21,19 +21,30 @@ export interface DeleteFlags extends RequestFlags {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function deleteCluster(decom: Decom, name: string | undefined, flags: DeleteFlags): Promise<Outcome> {
+  const request = await requestFrom(decom, name, flags);
+  return carryOut(decom, flags, { start: (options) => decom.start(request, options), question: deletionQuestion });
+}
+
+interface Job {
+  start(options: StartOptions): Promise<DeletionDocument>;
+  /** Asks for the plan's name. */
+  question(plan: DeletionDocument): string;
+}
+
+/** Shows the plan, asks, starts and follows. */
+export async function carryOut(decom: Decom, flags: DeleteFlags, job: Job): Promise<Outcome> {
   const timeoutMs = flags.timeout === undefined ? undefined : durationMs(flags.timeout);
   if (flags.timeout !== undefined && !timeoutMs) throw new RequestError(`--timeout: ${DURATION_HINT}, and not zero`);
-  const request = await requestFrom(decom, name, flags);
   if (!flags.yes && !process.stdin.isTTY) throw new RequestError('There is no terminal to confirm at. Pass --yes.');
   if (flags.detach && !decom.workersStay) {
     throw new RequestError('--detach needs a worker that will stay: set TEMPORAL_ADDRESS and run decom worker.');
   }
 
   const stops: AbortSignal[] = [];
-  let document = await decom.start(request, {
+  let document = await job.start({
     async confirm(plan) {
       process.stderr.write(`${renderDocument(plan, true, colorsFor(process.stderr))}\n\n`);
-      if (!flags.yes) await askForName(plan);
+      if (!flags.yes) await askForName(plan.name, job.question(plan));
       stops.push(interruption(), ...(timeoutMs ? [AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))] : []));
     },
   });
@@ -49,15 +60,17 @@ export async function deleteCluster(decom: Decom, name: string | undefined, flag
   return showing(document, ignored ? EXIT.done : exitFor(document.state));
 }
 
-async function askForName({ name, account }: DeletionDocument): Promise<void> {
+function deletionQuestion({ name, account }: DeletionDocument): string {
   const unseen = account
     ? ''
     : 'Once it has access, it will delete all that is tagged for this cluster, with no plan shown.\n';
+  return `${unseen}This cannot be undone. Type the cluster's name (${name}) to delete it: `;
+}
+
+async function askForName(name: string, prompt: string): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const question = terminal.question(
-    `${unseen}This cannot be undone. Type the cluster's name (${name}) to delete it: `,
-  );
+  const question = terminal.question(prompt);
   const answer = await Promise.race([question.catch(() => ''), closed]);
   terminal.close();
   if (answer.trim() !== name) throw new RequestError('That is not the name. Nothing was started.');

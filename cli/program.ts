@@ -50,6 +50,14 @@ function withRequestFlags(command: Command): Command {
     .option('--grace-period <duration>', "how long the cluster's controllers get to clean up (default: 10m)");
 }
 
+function withRunFlags(command: Command): Command {
+  return command
+    .option('-y, --yes', 'do not ask; needed without a terminal')
+    .option('--detach', 'start it and return; needs a configured Temporal server')
+    .option('--timeout <duration>', 'stop following after this long, and exit 3')
+    .option('--exit-when-blocked', 'exit 3 as soon as only a person can help');
+}
+
 /** Loads nothing heavy, so that help comes at once. `run` is given the chosen action. */
 export function buildProgram(run: (action: Action) => Promise<void>): Command {
   const { version } = createRequire(import.meta.url)('../../package.json');
@@ -79,23 +87,36 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
     ),
   ).action((name, flags) => run((commands, decom) => commands.plan(decom, name, flags)));
 
-  withRequestFlags(
-    command(
-      'delete',
-      'show the plan, ask for the name, and delete; the same command again resumes',
-      'prod-eu --region eu-west-1 --profile prod',
-      'prod-eu --subscription 0b1f6471-1bf0-4dda-aec3-cb9272f09590 --resource-group prod-eu',
-      'prod-eu --platform capi --context management --namespace fleet',
-      'prod-eu --region eu-west-1 --keep vol-0a1b2c3d --volumes snapshot',
-      '-f request.yaml --yes --timeout 30m --exit-when-blocked --json',
+  withRunFlags(
+    withRequestFlags(
+      command(
+        'delete',
+        'show the plan, ask for the name, and delete; the same command again resumes',
+        'prod-eu --region eu-west-1 --profile prod',
+        'prod-eu --subscription 0b1f6471-1bf0-4dda-aec3-cb9272f09590 --resource-group prod-eu',
+        'prod-eu --platform capi --context management --namespace fleet',
+        'prod-eu --region eu-west-1 --keep vol-0a1b2c3d --volumes snapshot',
+        '-f request.yaml --yes --timeout 30m --exit-when-blocked --json',
+      ),
     ),
   )
-    .option('-y, --yes', 'do not ask; needed without a terminal')
-    .option('--detach', 'start it and return; needs a configured Temporal server')
-    .option('--timeout <duration>', 'stop following after this long, and exit 3')
-    .option('--exit-when-blocked', 'exit 3 as soon as only a person can help')
     .option('--ignore-not-found', 'exit 0 if there is no trace of the cluster')
     .action((name, flags) => run((commands, decom) => commands.deleteCluster(decom, name, flags)));
+
+  withRunFlags(
+    command(
+      'unstick',
+      'free Azure Service Operator objects that hang in deletion; deletes nothing in Azure',
+      '--namespace apps',
+      '--namespace apps --secret apps/aso-credential --grace-period 1m --yes',
+    )
+      .argument('[id]', 'the id of a run to resume')
+      .option('-n, --namespace <name>', 'the namespace of the objects')
+      .option('--context <name>', "a context in the worker's kubeconfig (default: the current one)")
+      .option('--subscription <id>', "ask about no other Azure subscription (default: the one in each object's id)")
+      .option('--secret <namespace/name>', 'a Kubernetes Secret that holds the credentials')
+      .option('--grace-period <duration>', "how long the operator gets, from each object's deletion (default: 10m)"),
+  ).action((id, flags) => run((commands, decom) => commands.unstick(decom, id, flags)));
 
   command('status', 'show what a deletion is doing, and what it waits for', 'prod-eu', 'prod-eu --watch')
     .argument('<name>', NAME)

@@ -21,7 +21,7 @@ export interface Admission {
   receipt?: DeletionRecord;
 }
 
-const NO_CHOICES: Choices = { keep: [], claim: [] };
+export const NO_CHOICES: Choices = { keep: [], claim: [] };
 
 export async function admit(backend: Backend, catalogue: Catalogue, request: DeletionRequest): Promise<Admission> {
   const id = deletionId(request);
@@ -93,7 +93,7 @@ function conflictWith(running: DeletionRecord, request: DeletionRequest): string
   ].join('\n');
 }
 
-async function planOf(backend: Backend, input: PlanInput): Promise<Pick<Admission, 'plan' | 'input'>> {
+export async function planOf(backend: Backend, input: PlanInput): Promise<Pick<Admission, 'plan' | 'input'>> {
   const result = await backend.plan(input);
   if ('complaint' in result) throw new RequestError(result.complaint);
   const { document: plan, ledger } = result;

@@ -4,7 +4,8 @@ import { present, unique } from '../model/collections.js';
 import { hasEnded } from '../model/document.js';
 import { NoSuchDeletionError, RequestError } from '../model/errors.js';
 import { nearest } from '../model/nearest.js';
-import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY } from '../model/protocol.js';
+import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY, UNSTICK_WORKFLOW } from '../model/protocol.js';
+import { isUnstickId } from '../model/unstick.js';
 import type { Backend } from './backend.js';
 import { mayBeOneCluster } from './identity.js';
 
@@ -55,7 +56,7 @@ export class Catalogue {
     const ids = (await this.listed(` AND WorkflowId STARTS_WITH '${name}-'`)).map(({ document }) => document.id);
     const live = await Promise.all(unique(present([likelyId, ...ids])).map((id) => this.described(id)));
     return this.latest([...present(live), ...(await this.receipts.read(`${name}-`))]).filter(
-      ({ request }) => request.name === name,
+      ({ request, document }) => request.name === name && !isUnstickId(document.id),
     );
   }
 
@@ -76,7 +77,7 @@ export class Catalogue {
     }
     const names = nearest(
       nameOrId,
-      (await this.all()).map(({ request }) => request.name),
+      (await this.all()).map(({ request, document: { id } }) => (isUnstickId(id) ? id : request.name)),
     );
     const offer = names.length > 0 ? ` The nearest names: ${names.join(', ')}.` : '';
     throw new NoSuchDeletionError(`There is no deletion named ${nameOrId}.${offer}`);
@@ -101,7 +102,7 @@ export class Catalogue {
 
   private async listed(condition: string): Promise<DeletionRecord[]> {
     if (!this.backend.mayHaveDeletions()) return [];
-    const query = `WorkflowType = '${DELETE_WORKFLOW}' AND ExecutionStatus != 'ContinuedAsNew'${condition}`;
+    const query = `WorkflowType IN ('${DELETE_WORKFLOW}', '${UNSTICK_WORKFLOW}') AND ExecutionStatus != 'ContinuedAsNew'${condition}`;
     const records: (DeletionRecord | undefined)[] = [];
     const { workflow } = await this.backend.client();
     for await (const execution of workflow.list({ query, pageSize: 20 })) records.push(recordOf(execution));

@@ -19,6 +19,7 @@ import {
   MEMO_KEY,
   RETRY_SIGNAL,
   STATUS_QUERY,
+  UNSTICK_WORKFLOW,
 } from '../model/protocol.js';
 import {
   type CredentialsReference,
@@ -26,12 +27,16 @@ import {
   parseCredentialsReference,
   parseIds,
   parseRequest,
+  parseUnstickRequest,
   type RequestInput,
+  type UnstickRequest,
 } from '../model/request.js';
 import type { Timing } from '../model/timing.js';
+import { isUnstickId } from '../model/unstick.js';
 import { type Admission, admit } from './admission.js';
 import { askQuickly, type Backend } from './backend.js';
 import { Catalogue } from './catalogue.js';
+import { admitUnsticking } from './unstick-admission.js';
 
 export interface StartOptions {
   /** Sees the plan before anything changes. Throw to start nothing. */
@@ -78,7 +83,29 @@ export class Decom {
 
   /** Starts the deletion, or joins the one that is under way. The answer has ended if there was nothing to start. */
   async start(request: RequestInput, options: StartOptions = {}): Promise<DeletionDocument> {
-    const admission = await admit(this.backend, this.catalogue, parseRequest(request));
+    return this.begin(() => admit(this.backend, this.catalogue, parseRequest(request)), options);
+  }
+
+  /** Frees the Azure Service Operator objects that hang in deletion in one namespace. */
+  async unstick(request: UnstickRequest, options: StartOptions & FollowOptions = {}): Promise<DeletionDocument> {
+    const started = await this.startUnstick(request, options);
+    return hasEnded(started.state) ? started : this.follow(started.id, options);
+  }
+
+  async startUnstick(request: UnstickRequest, options: StartOptions = {}): Promise<DeletionDocument> {
+    return this.begin(() => admitUnsticking(this.backend, this.catalogue, parseUnstickRequest(request)), options);
+  }
+
+  /** The request of the run of `unstick` with this id, with which `startUnstick` resumes it. */
+  async unstickRequestOf(id: string): Promise<UnstickRequest | undefined> {
+    const record = isUnstickId(id) ? await this.catalogue.byId(id) : undefined;
+    if (!record) return undefined;
+    const { name, platform, azure, policy } = record.request;
+    return { namespace: name, context: platform?.context, ...azure, gracePeriod: policy.gracePeriod };
+  }
+
+  private async begin(admitting: () => Promise<Admission>, options: StartOptions): Promise<DeletionDocument> {
+    const admission = await admitting();
     const { plan, running, conflict, receipt } = admission;
     if (conflict) throw new RequestError(conflict);
     if (receipt) {
@@ -95,7 +122,7 @@ export class Decom {
       // Another command started it, or it ended, while this one was asking.
       if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
         throw error;
-      if (!running) return this.start(request, options);
+      if (!running) return this.begin(admitting, options);
     }
     return this.status(plan.id);
   }
@@ -138,7 +165,7 @@ export class Decom {
 
   /** The request of the deletion with exactly this id, with which `start` resumes it. */
   async requestOf(id: string): Promise<DeletionRequest | undefined> {
-    const record = await this.catalogue.byId(id);
+    const record = isUnstickId(id) ? undefined : await this.catalogue.byId(id);
     // Keeps and claims have moved on since, and the deletion knows its own claims.
     return record && { ...record.request, keep: hasEnded(record.document.state) ? keptBy(record) : [], claim: [] };
   }
@@ -196,10 +223,13 @@ export class Decom {
     const document = { ...blankDocument(id, request.name, 'running'), account, region, networks, resources, startedAt };
     const record: DeletionRecord = { format: 1, request, ledger, document };
     const { workflow } = await this.backend.client();
-    await workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(DELETE_WORKFLOW, {
+    const [type, job] = isUnstickId(id)
+      ? [UNSTICK_WORKFLOW, 'Unstick the namespace']
+      : [DELETE_WORKFLOW, 'Delete the cluster'];
+    await workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(type, {
       workflowId: id,
       taskQueue: this.backend.taskQueue(id),
-      staticSummary: `Delete the cluster \`${request.name}\``,
+      staticSummary: `${job} \`${request.name}\``,
       memo: { [MEMO_KEY]: record },
       args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
     });
@@ -219,6 +249,7 @@ export class Decom {
   private async say(word: Word, nameOrId: string, given: string[]): Promise<Answer[]> {
     const ids = parseIds(given);
     const { id, state } = (await this.catalogue.resolve(nameOrId)).document;
+    if (isUnstickId(id)) throw new RequestError(`${id} deletes nothing in a cloud, so there is nothing to ${word}.`);
     if (hasEnded(state))
       return ids.map((late) => ({ id: late, answer: 'too-late', why: `the deletion has ended as ${state}` }));
     const handle = await this.handle(id);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Client } from '@temporalio/client';
 import { messageOf } from '../model/errors.js';
+import { isUnstickId } from '../model/unstick.js';
 import { Lease, type LeaseOptions } from '../workers/embedded/lease.js';
 import { filesIn } from '../workers/embedded/wire.js';
 import type { TemporalSettings } from '../workers/settings.js';
@@ -75,7 +76,7 @@ export class EmbeddedBackend implements Backend {
   }
 
   resumeCommand(id: string): string {
-    return `decom delete ${id}`;
+    return `decom ${isUnstickId(id) ? 'unstick' : 'delete'} ${id}`;
   }
 
   async close(): Promise<void> {

@@ -8,7 +8,13 @@ import { EmbeddedBackend } from './embedded-backend.js';
 export type { Blocker, DeletionDocument, Entry, Fate, State, Step } from '../model/document.js';
 export { InterruptedError, NoSuchDeletionError, RequestError } from '../model/errors.js';
 export type { Answer } from '../model/protocol.js';
-export type { CredentialsReference, DeletionRequest, RequestInput, VolumePolicy } from '../model/request.js';
+export type {
+  CredentialsReference,
+  DeletionRequest,
+  RequestInput,
+  UnstickRequest,
+  VolumePolicy,
+} from '../model/request.js';
 export type { Timing } from '../model/timing.js';
 export type { ConfiguredTemporal } from '../workers/settings.js';
 export type { Decom, FollowOptions, StartOptions } from './decom.js';

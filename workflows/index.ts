@@ -1,2 +1,3 @@
 export { deleteCluster } from './delete-cluster.js';
 export { planDeletion } from './plan-deletion.js';
+export { unstick } from './unstick.js';
