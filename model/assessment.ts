@@ -53,7 +53,7 @@ export function assess(
   const resources = found.resources.map((listed) => {
     const resource = withRecord(listed, witnessed.cluster);
     const tie = earlier.ties[resource.id];
-    return tie
+    return tie && (tie.basis ?? resource.basis) === resource.basis
       ? { ...resource, network: resource.network ?? tie.network, madeBy: resource.madeBy ?? tie.madeBy }
       : resource;
   });
@@ -64,7 +64,10 @@ export function assess(
     { ledger, volumes: request.policy.volumes, reclaim: ledger.cluster?.reclaim },
     remedies,
   );
-  return { ledger: { ...ledger, ties: { ...ledger.ties, ...tiesIn(judgement) } }, judgement };
+  return {
+    ledger: { ...ledger, ties: { ...ledger.ties, ...tiesIn(judgement), ...linkTies(ledger, judgement) } },
+    judgement,
+  };
 }
 
 function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
@@ -76,6 +79,17 @@ function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
       { network, madeBy: secure ? partOf : role === 'disk' ? madeBy : (restsOn ?? (astray ? madeBy : undefined)) },
     ]),
   );
+}
+
+/** A platform may delete what a rule names before decom gets to the rule, which then no longer shows whose it was. */
+function linkTies({ ties }: Ledger, { verdicts }: Judgement): Record<string, Tie> {
+  const doomed = [...verdicts.values()].filter(
+    ({ resource, fate }) => resource.role === 'link' && resource.basis && fate === 'delete',
+  );
+  return Object.fromEntries([
+    ...Object.entries(ties).filter(([, { basis }]) => basis),
+    ...doomed.map(({ resource: { id, holds, basis } }) => [id, { madeBy: holds[0], basis }]),
+  ]);
 }
 
 export function entryOf({ resource, fate, why }: Verdict): Entry {

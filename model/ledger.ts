@@ -13,6 +13,8 @@ export interface Choices {
 export interface Tie {
   network?: string;
   madeBy?: string;
+  /** For a link: the tie is void once it names anything else. */
+  basis?: string;
 }
 
 /** What a deletion has learned and cannot learn again. It survives continue-as-new, and is part of the receipt. */
