@@ -2,6 +2,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 import { capi } from './capi.js';
 import { hypershift } from './hypershift.js';
 import { playground } from './playground.js';
+import { serviceOperator } from './service-operator.js';
 import { openStage, type Scenario, say } from './stage.js';
 import { standard } from './standard.js';
 
@@ -9,7 +10,7 @@ process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AZURE_TOKEN_CREDENTIALS = 'EnvironmentCredential';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-const SCENARIOS: Record<string, Scenario> = { standard, capi, hypershift };
+const SCENARIOS: Record<string, Scenario> = { standard, capi, hypershift, 'service-operator': serviceOperator };
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
@@ -28,10 +29,10 @@ const stage = await openStage(pace);
 try {
   const scenario = await SCENARIOS[program.processedArgs[0]]!(stage);
   if (play) {
-    await playground(stage, scenario.args, scenario.check);
+    await playground(stage, scenario.args, scenario.check, scenario.command);
   } else {
-    await (scenario.play?.() ?? stage.decom(['delete', ...scenario.args, '--yes']));
-    await stage.decom(['report', scenario.args[0]!]);
+    await (scenario.play?.() ?? stage.decom([scenario.command ?? 'delete', ...scenario.args, '--yes']));
+    if (!scenario.command) await stage.decom(['report', scenario.args[0]!]);
     await scenario.check();
     say("To try it by hand, with Temporal's UI: npm start -- --play");
   }

@@ -6,7 +6,12 @@ import { database, subnet } from '../sandbox/aws/index.js';
 import { type Stage, say } from './stage.js';
 
 /** Keeps the sandbox and Temporal's UI up until Ctrl-C, and takes a few commands that play the outside world. */
-export async function playground({ shell, account, key, atEnd }: Stage, args: string[], check: () => Promise<void>) {
+export async function playground(
+  { shell, account, key, atEnd }: Stage,
+  args: string[],
+  check: () => Promise<void>,
+  command?: string,
+) {
   for (const name of Object.keys(process.env)) if (!(name in shell.env)) delete process.env[name];
   Object.assign(process.env, shell.env);
   const decom = await openDecom({ withUi: true });
@@ -44,9 +49,8 @@ export async function playground({ shell, account, key, atEnd }: Stage, args: st
   };
 
   say(`The sandbox is up, and so is Temporal's UI: ${await decom.uiUrl()}`);
-  console.log(
-    `In another terminal:\n\n  . ${envFile}\n  decom plan ${args.join(' ')}\n  decom delete ${args.join(' ')}\n`,
-  );
+  const lines = (command ? [command] : ['plan', 'delete']).map((verb) => `  decom ${verb} ${args.join(' ')}\n`);
+  console.log(`In another terminal:\n\n  . ${envFile}\n${lines.join('')}`);
   console.log('Here, type one of these, or press Ctrl-C to end it all:');
   for (const [name, [effect]] of Object.entries(commands)) console.log(`  ${name.padEnd(8)}${effect}`);
 

@@ -62,4 +62,6 @@ export async function openStage(pace: number) {
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** Builds its world, and returns the deletion's arguments and the check of the result. */
-export type Scenario = (stage: Stage) => Promise<{ args: string[]; play?(): Promise<void>; check(): Promise<void> }>;
+export type Scenario = (
+  stage: Stage,
+) => Promise<{ command?: 'unstick'; args: string[]; play?(): Promise<void>; check(): Promise<void> }>;

@@ -1,0 +1,29 @@
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { type Kubernetes, startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
+import { unique } from '../world.js';
+import { useAzureWorker } from './world.js';
+
+/** An Azure world with a real API server, as the context `management`, and a namespace for each test. */
+export function useAzureManagement() {
+  const open = useAzureWorker();
+  let management: Kubernetes;
+  beforeAll(async () => {
+    management = await startKubernetes();
+  });
+  afterAll(() => management.stop());
+
+  return async (timing = {}) => {
+    const world = await open({}, { longestWatch: 400, controllerPatience: 2500, ...timing });
+    await writeKubeconfig(world.shell.settings.KUBECONFIG, { management });
+    return {
+      ...world,
+      api: management.api,
+      place: { management, subscription: world.subscription, name: world.name, namespace: unique('team') },
+      async running<Fixture extends { stop(): Promise<unknown> }>(building: Promise<Fixture>) {
+        const fixture = await building;
+        onTestFinished(async () => void (await fixture.stop()));
+        return fixture;
+      },
+    };
+  };
+}
