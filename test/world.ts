@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, inject, onTestFinished, vi } from 'vitest'
 import { openDecom } from '../dist/client/index.js';
 import { installRuntime, startWorker } from '../dist/workers/worker.js';
 import { type AwsSandboxOptions, census, ownedBy, smallCluster, startAwsSandbox } from './sandbox/aws/index.js';
-import { openShell } from './sandbox/shell.js';
+import { openShell, type Shell } from './sandbox/shell.js';
 
 export const unique = (prefix: string) => `${prefix}-${randomBytes(3).toString('hex')}`;
 
@@ -52,8 +52,8 @@ export async function openWorld(options: Partial<AwsSandboxOptions> = {}) {
   };
 }
 
-/** A worker in this process for the file's tests, which then drive it through the library. */
-export function useWorker() {
+/** A worker in this process for the file's tests. What it returns gives a world the library to drive that worker with. */
+export function useLibrary() {
   const temporal = {
     connection: { address: inject('temporalAddress') },
     namespace: 'default',
@@ -71,11 +71,7 @@ export function useWorker() {
     rmSync(home, { recursive: true });
   });
 
-  return async (options: Partial<AwsSandboxOptions> = {}, timing = {}) => {
-    const world = await openWorld(options);
-    for (const name of Object.keys(process.env)) if (!(name in world.shell.env)) vi.stubEnv(name, undefined);
-    vi.stubEnv('AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED', 'true');
-    for (const [name, value] of Object.entries(world.shell.settings)) vi.stubEnv(name, value);
+  return async <World extends { name: string; request: any }>(world: World, timing = {}) => {
     const decom = await openDecom({ temporal, home, timing: { ...QUICK, ...timing } });
     onTestFinished(async () => {
       await decom.cancel(world.name).catch(() => undefined);
@@ -90,6 +86,22 @@ export function useWorker() {
       settled: () => decom.follow(world.name, { untilBlocked: true }),
       ended: () => decom.follow(world.name),
     };
+  };
+}
+
+/** Points this process at the sandbox, and at nothing else. */
+export function enter(shell: Shell, more: Record<string, string> = {}) {
+  for (const name of Object.keys(process.env)) if (!(name in shell.env)) vi.stubEnv(name, undefined);
+  const quiet = { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' };
+  for (const [name, value] of Object.entries({ ...quiet, ...shell.settings, ...more })) vi.stubEnv(name, value);
+}
+
+export function useWorker() {
+  const withLibrary = useLibrary();
+  return async (options: Partial<AwsSandboxOptions> = {}, timing = {}) => {
+    const world = await openWorld(options);
+    enter(world.shell);
+    return withLibrary(world, timing);
   };
 }
 

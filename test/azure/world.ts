@@ -1,12 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, beforeAll, expect, inject, onTestFinished, vi } from 'vitest';
-import { openDecom } from '../../dist/client/index.js';
-import { installRuntime, startWorker } from '../../dist/workers/worker.js';
+import { expect, onTestFinished } from 'vitest';
 import * as azure from '../sandbox/azure/index.js';
 import { openShell } from '../sandbox/shell.js';
-import { QUICK, unique } from '../world.js';
+import { enter, unique, useLibrary } from '../world.js';
 
 export const lower = (...ids: string[]): string[] => ids.map((id) => id.toLowerCase()).sort();
 
@@ -33,11 +28,7 @@ export async function openAzureWorld(options: azure.AzureSandboxOptions = {}) {
     tags: azure.ownedBy(name),
     request: { name, azure: { subscriptionId: subscription.id, resourceGroup: name } },
     flags: [name, '--subscription', subscription.id, '--resource-group', name],
-    /** Points this process at the sandbox, and at nothing else. */
-    useSecret(chosen: azure.Secret = secret) {
-      for (const key of Object.keys(process.env)) if (!(key in shell.env)) vi.stubEnv(key, undefined);
-      for (const [key, value] of Object.entries({ ...shell.settings, ...sandbox.env(chosen) })) vi.stubEnv(key, value);
-    },
+    useSecret: (chosen: azure.Secret = secret) => enter(shell, sandbox.env(chosen)),
     /** All that exists now must survive unchanged. */
     async markBaseline() {
       before = await azure.census(subscription);
@@ -52,42 +43,12 @@ export async function openAzureWorld(options: azure.AzureSandboxOptions = {}) {
   };
 }
 
-/** A worker in this process for the file's tests, which then drive it through the library. */
 export function useAzureWorker() {
-  const temporal = {
-    connection: { address: inject('temporalAddress') },
-    namespace: 'default',
-    taskQueue: unique('test'),
-  };
-  const home = mkdtempSync(join(tmpdir(), 'decom-'));
-  let worker: Awaited<ReturnType<typeof startWorker>>;
-  beforeAll(async () => {
-    installRuntime('ERROR');
-    worker = await startWorker(temporal, home);
-    await worker.allowChanges();
-  });
-  afterAll(async () => {
-    await worker.stop();
-    rmSync(home, { recursive: true });
-  });
-
+  const withLibrary = useLibrary();
   return async (options: azure.AzureSandboxOptions = {}, timing = {}) => {
     const world = await openAzureWorld(options);
     world.useSecret();
-    const decom = await openDecom({ temporal, home, timing: { ...QUICK, ...timing } });
-    onTestFinished(async () => {
-      await decom.cancel(world.name).catch(() => undefined);
-      await decom.close();
-    });
-    return {
-      ...world,
-      decom,
-      /** Runs until it ends, or only a person can help. */
-      remove: (more = {}) => decom.delete({ ...world.request, ...more }, { untilBlocked: true }),
-      plan: (more = {}) => decom.plan({ ...world.request, ...more }),
-      settled: () => decom.follow(world.name, { untilBlocked: true }),
-      ended: () => decom.follow(world.name),
-    };
+    return withLibrary(world, timing);
   };
 }
 

@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { openDecom } from '../../dist/client/index.js';
 import { database, subnet } from '../sandbox/aws/index.js';
-import { type Stage, say } from './stage.js';
+import { type Scenario, type Stage, say } from './stage.js';
 
 /** Keeps the sandbox and Temporal's UI up until Ctrl-C, and takes a few commands that play the outside world. */
-export async function playground({ shell, account, key, atEnd }: Stage, args: string[], check: () => Promise<void>) {
+export async function playground(
+  { shell, account, key, atEnd }: Stage,
+  { args, check, command, commands: own }: Awaited<ReturnType<Scenario>>,
+) {
   for (const name of Object.keys(process.env)) if (!(name in shell.env)) delete process.env[name];
   Object.assign(process.env, shell.env);
   const decom = await openDecom({ withUi: true });
@@ -19,7 +22,7 @@ export async function playground({ shell, account, key, atEnd }: Stage, args: st
 
   let currentKey = key;
   let tenant: Awaited<ReturnType<typeof database>> | undefined;
-  const commands: Record<string, [string, () => unknown]> = {
+  const onAws: typeof own = {
     revoke: ["revokes decom's AWS key", () => account.revokeKey(currentKey.accessKeyId)],
     rotate: [
       'writes a new key into the credentials file',
@@ -40,13 +43,15 @@ export async function playground({ shell, account, key, atEnd }: Stage, args: st
       },
     ],
     leave: ['deletes that database', () => tenant?.leave()],
-    check: ['lists the account, and compares it with what should be left', check],
+  };
+  const commands: NonNullable<typeof own> = {
+    ...(own ?? onAws),
+    check: ['lists the cloud, and compares it with what should be left', check],
   };
 
   say(`The sandbox is up, and so is Temporal's UI: ${await decom.uiUrl()}`);
-  console.log(
-    `In another terminal:\n\n  . ${envFile}\n  decom plan ${args.join(' ')}\n  decom delete ${args.join(' ')}\n`,
-  );
+  const lines = (command ? [command] : ['plan', 'delete']).map((verb) => `  decom ${verb} ${args.join(' ')}\n`);
+  console.log(`In another terminal:\n\n  . ${envFile}\n${lines.join('')}`);
   console.log('Here, type one of these, or press Ctrl-C to end it all:');
   for (const [name, [effect]] of Object.entries(commands)) console.log(`  ${name.padEnd(8)}${effect}`);
 

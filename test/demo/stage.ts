@@ -7,6 +7,19 @@ import { DECOM, openShell } from '../sandbox/shell.js';
 
 export const say = (text: string) => console.log(`\n==> ${text}`);
 
+type Census = Record<string, unknown>;
+
+function compare(place: string, now: Census, baseline: Census) {
+  const leaked = Object.keys(now).filter((id) => !(id in baseline));
+  const harmed = Object.keys(baseline).filter((id) => !isDeepStrictEqual(now[id], baseline[id]));
+  const others = Object.keys(baseline).length;
+  say(
+    `The demo's own listing of ${place}: ${leaked.length} leaked, ${harmed.length} of ${others} other resources changed.`,
+  );
+  const problems = [...leaked.map((id) => `still there: ${id}`), ...harmed.map((id) => `changed: ${id}`)];
+  if (problems.length > 0) throw new Error(problems.join('\n'));
+}
+
 /** The sandbox, and a shell that points into it. */
 export async function openStage(pace: number) {
   const moto = await startMoto();
@@ -43,23 +56,21 @@ export async function openStage(pace: number) {
       if (exit !== expectedExit) throw new Error(`decom exited with ${exit}`);
     },
 
-    async check(account: Account, baseline: Record<string, string>) {
-      const now = await census(account);
-      const leaked = Object.keys(now).filter((id) => !(id in baseline));
-      const harmed = Object.keys(baseline).filter((id) => !isDeepStrictEqual(now[id], baseline[id]));
-      const others = Object.keys(baseline).length;
-      say(
-        `The demo's own listing of account ${account.id}: ${leaked.length} leaked, ${harmed.length} of ${others} other resources changed.`,
-      );
-      if (leaked.length + harmed.length > 0)
-        throw new Error(
-          [...leaked.map((id) => `still there: ${id}`), ...harmed.map((id) => `changed: ${id}`)].join('\n'),
-        );
-    },
+    compare,
+    check: async (account: Account, baseline: Census) =>
+      compare(`account ${account.id}`, await census(account), baseline),
   };
 }
 
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** Builds its world, and returns the deletion's arguments and the check of the result. */
-export type Scenario = (stage: Stage) => Promise<{ args: string[]; play?(): Promise<void>; check(): Promise<void> }>;
+export type Scenario = (
+  stage: Stage,
+) => Promise<{
+  command?: 'unstick';
+  args: string[];
+  commands?: Record<string, [string, () => unknown]>;
+  play?(): Promise<void>;
+  check(): Promise<void>;
+}>;
