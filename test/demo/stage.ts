@@ -65,9 +65,7 @@ export async function openStage(pace: number) {
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** Builds its world, and returns the deletion's arguments and the check of the result. */
-export type Scenario = (
-  stage: Stage,
-) => Promise<{
+export type Scenario = (stage: Stage) => Promise<{
   command?: 'unstick';
   args: string[];
   commands?: Record<string, [string, () => unknown]>;
