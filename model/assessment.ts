@@ -2,7 +2,7 @@ import type { Halt, Observation } from './cluster.js';
 import { present, unique } from './collections.js';
 import type { Entry } from './document.js';
 import { withRecord, witness } from './evidence.js';
-import { type Judgement, judge, type Verdict } from './judgement.js';
+import { AFTER_SNAPSHOT, type Judgement, judge, type Verdict } from './judgement.js';
 import type { Choices, Ledger, Tie } from './ledger.js';
 import { confirmNetworks } from './networks.js';
 import type { Remedies } from './remedies.js';
@@ -97,10 +97,32 @@ export function entryOf({ resource, fate, why }: Verdict): Entry {
   return { id, kind, name, account, region, fate, why: present([why, fate === 'delete' && note]).join('; ') };
 }
 
+/** A platform whose deletion is under way can destroy a disk before its snapshot, or the snapshot with its container. */
+export function snapshotLosses({ deleted, keepsakes }: Ledger): Entry[] {
+  const unsaved = deleted.filter(
+    ({ id, why }) => why.includes(AFTER_SNAPSHOT) && !keepsakes.some((keepsake) => keepsake.why.endsWith(id)),
+  );
+  const destroyed = keepsakes.filter((keepsake) => deleted.some(({ id }) => keepsake.id.startsWith(`${id}/`)));
+  return [
+    ...unsaved.map((disk) => ({
+      ...disk,
+      why: disk.why.replace(AFTER_SNAPSHOT, '; something else deleted it, with no snapshot'),
+    })),
+    ...destroyed.map(
+      (snapshot): Entry => ({ ...snapshot, fate: 'deleted', why: `${snapshot.why}; destroyed with what it lay in` }),
+    ),
+  ];
+}
+
 /** Everything that the deletion has dealt with or has yet to. */
 export function entriesOf(ledger: Ledger, judgement?: Judgement): Entry[] {
+  const lost = snapshotLosses(ledger);
   const current = [...(judgement?.verdicts.values() ?? [])].map(entryOf);
-  return [...new Map([...current, ...ledger.deleted, ...ledger.keepsakes].map((entry) => [entry.id, entry])).values()];
+  return [
+    ...new Map(
+      [...current, ...ledger.deleted, ...ledger.keepsakes, ...lost].map((entry) => [entry.id, entry]),
+    ).values(),
+  ];
 }
 
 /** A mistyped keep would protect nothing, so it must stop everything. */

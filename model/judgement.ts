@@ -7,6 +7,8 @@ import { type Grounds, isDoomed, Ownership, type Standing } from './ownership.js
 import type { Remedies } from './remedies.js';
 import type { Gap, Inventory, Resource } from './resource.js';
 
+export const AFTER_SNAPSHOT = '; after a snapshot';
+
 export interface Verdict {
   resource: Resource;
   fate: 'delete' | 'keep' | 'blocked';
@@ -184,6 +186,6 @@ class Court {
     }
     const endangered = this.graph.ancestorsOf(resource).some(({ id }) => this.verdicts.get(id)?.fate === 'delete');
     const secure = endangered && (fate !== 'delete' || snapshot);
-    return { ...verdict, why: snapshot ? `${why}; after a snapshot` : why, snapshot, secure };
+    return { ...verdict, why: snapshot ? why + AFTER_SNAPSHOT : why, snapshot, secure };
   }
 }

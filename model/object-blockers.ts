@@ -23,7 +23,7 @@ export function platformBlocker(situation: Situation, judgement: Judgement, reme
     reason: `deleting ${situation.top.id} would make the platform destroy ${withReasons(endangered, judgement)}`,
     holds: [...judgement.verdicts.values()].filter(({ fate }) => fate === 'delete').map(({ resource }) => resource.id),
     remedy: remedies.after(
-      "Resolve the other blockers, or claim what was kept, or take the platform's ownership tag off what has to stay",
+      "Resolve the other blockers, or claim what was kept, or take what has to stay out of the platform's reach. For a snapshot, take it yourself, elsewhere, and start again with another policy",
     ),
   };
 }

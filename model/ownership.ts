@@ -241,6 +241,9 @@ export class Ownership {
     if (resource.referencedBy && !home) {
       return { is: 'doubtful', why: `used by ${resource.referencedBy}, but not tagged for this cluster` };
     }
+    if (resource.vouchers && !resource.astray && !home) {
+      return { is: 'bystander', why: 'named after the cluster, but nothing else shows that it owns it' };
+    }
     if (!home || this.graph.get(resource.partOf)) return OUTSIDER;
     if (!isDoomed(this.of(home))) {
       return role === 'workload' ? { is: 'kept', why: `someone else's, in ${home.id}, which is kept` } : OUTSIDER;
@@ -253,7 +256,7 @@ export class Ownership {
     return { is: 'tenant', why: otherCluster ? `tagged ${otherCluster}` : 'not tagged for this cluster' };
   }
 
-  private inHomeContainer({ container, role, marks, partOf }: Resource): Standing | undefined {
+  private inHomeContainer({ container, role, marks, partOf, network, neededBy }: Resource): Standing | undefined {
     const home = this.isHomeContainer(container) ? this.graph.get(container) : undefined;
     if (!home || this.graph.get(partOf)) return undefined;
     const isPlumbing = role === 'plumbing' || role === 'network';
@@ -261,7 +264,10 @@ export class Ownership {
       return isPlumbing || role === 'workload' ? { is: 'kept', why: `lies in ${home.id}, which stays` } : undefined;
     }
     const otherCluster = marks.otherOwner ?? marks.otherUser;
-    if (isPlumbing && !otherCluster) return { is: 'ours', why: `plumbing in ${home.id}, which the cluster owns` };
+    // An endpoint in someone else's network may be their way to what it leads to.
+    const servesOthers = neededBy?.length && network && !this.isHome(network);
+    if (isPlumbing && !otherCluster && !servesOthers)
+      return { is: 'ours', why: `plumbing in ${home.id}, which the cluster owns` };
     const why = otherCluster ? `tagged ${otherCluster}` : 'not tagged for this cluster';
     return { is: 'tenant', why, within: home.kind.replaceAll('-', ' ') };
   }

@@ -27,7 +27,10 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   const suspects = new Set(reach([...ids(named), ...asked], (id) => ids(offspring.get(id))).keys());
   const inTheWay = reach(suspects, (id) => present([...ids(dependants.get(id)), graph.get(id)?.partOf]));
   const shared = resources.filter(
-    (resource) => resource.marks.shared || keysOf(resource).some((key) => sightings.has(key)),
+    (resource) =>
+      resource.marks.shared ||
+      (resource.vouchers && !resource.astray) ||
+      keysOf(resource).some((key) => sightings.has(key)),
   );
   const relevant = reach([...inTheWay.keys(), ...ids(shared)], (id) => {
     const resource = graph.get(id);

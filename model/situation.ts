@@ -223,7 +223,15 @@ export class Situation {
     const withParts = destroyed
       .filter(({ id }) => !cluster.kept?.[id])
       .flatMap((resource) => [resource, ...judgement.graph.descendantsOf(resource.id)]);
-    return unique(withParts).filter((resource) => this.fateOf(resource) !== 'delete' && !resource.leaving);
+    // A snapshot lies beside its disk, so a container that is destroyed whole takes both.
+    const containers = new Set(destroyed.filter(({ role }) => role === 'container').map(({ id }) => id));
+    const awaitsSnapshot = ({ id }: Resource): boolean => judgement.verdicts.get(id)?.snapshot ?? false;
+    const unsaved = judgement.graph.resources.filter(
+      (disk) => awaitsSnapshot(disk) && containers.has(disk.container ?? ''),
+    );
+    return unique([...withParts, ...unsaved]).filter(
+      (resource) => (this.fateOf(resource) !== 'delete' || awaitsSnapshot(resource)) && !resource.leaving,
+    );
   }
 
   /** What is not to go, but what a controller is already at work on. */

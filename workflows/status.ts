@@ -1,3 +1,4 @@
+import { snapshotLosses } from '../model/assessment.js';
 import { describe, refusalBlocker } from '../model/blockers.js';
 import { present, unique } from '../model/collections.js';
 import { awaitsPerson, type DeletionDocument, hasEnded, type State } from '../model/document.js';
@@ -36,12 +37,14 @@ export function documentOf(deletion: Deletion): DeletionDocument {
     ...retries,
   ];
   const lost = ledger.keep.filter((id) => gone.has(id));
+  const unsaved = snapshotLosses(ledger).map(({ id }) => id);
   const warnings = present([
     ...facts.warnings,
     ...platformWarnings(ledger),
     ...(situation && judgement ? unprotectedWarnings(situation, judgement) : []),
     lost.length > 0 &&
       `These were to be kept, but their deletion had already begun, and they are gone: ${abridge(lost, 20)}.`,
+    unsaved.length > 0 && `Data was lost that a snapshot was to save: ${abridge(unsaved, 20)}.`,
     latecomers.length > 0 &&
       `Something is still making resources for this cluster. These appeared during the deletion: ${abridge(latecomers)}.`,
   ]);

@@ -1,4 +1,3 @@
-import { present } from '../../model/collections.js';
 import { objectHandle, tagHandle } from '../../model/handles.js';
 import type { Marks } from '../../model/resource.js';
 import { type Mention, marksFrom } from '../marks.js';
@@ -46,7 +45,9 @@ export function marksOf(tags: Tags | undefined, tagNames: readonly string[]): Ma
 /** Services that share an address are listed in one tag. */
 export function servicesIn(tags: Tags | undefined): string[] {
   const lists = entriesOf(tags).filter(([key]) => SERVICE_TAGS.includes(key));
-  return present(lists.flatMap(([, value]) => value.split(',').map((service) => service.trim())));
+  // The old key, `service`, is one that people use too, but not for a namespace and a name.
+  const named = lists.flatMap(([, value]) => value.split(',').map((service) => service.trim()));
+  return named.filter((service) => /^[a-z\d-]+\/[a-z\d-]+$/.test(service));
 }
 
 /** Only for what carries the cluster's tag, since these repeat across clusters. */

@@ -30,7 +30,14 @@ export async function findingOn(object: KubeObject, probe: Prober): Promise<Find
     const why = `it has no annotation ${RESOURCE_ID}, so there is nothing to ask Azure about`;
     return { is: 'unknown', why, remedy: `Annotate it with its resource's id, or ${orKeep}` };
   }
-  const presence = await probe(id);
+  const annotated = await probe(id);
+  // The annotation can be written by hand, so what the operator once created has to be gone too.
+  const created = (object.status as { id?: string } | undefined)?.id;
+  const differs = annotated.is === 'absent' && created && created.toLowerCase() !== id.toLowerCase();
+  return differs ? findingFrom(created, await probe(created), orKeep) : findingFrom(id, annotated, orKeep);
+}
+
+function findingFrom(id: string, presence: Awaited<ReturnType<Prober>>, orKeep: string): Finding {
   if (presence.is === 'absent') return { is: 'absent', why: `Azure says that ${id} does not exist (${presence.why})` };
   if (presence.is === 'present') {
     return {

@@ -145,3 +145,29 @@ test("on AWS, with credentials of its own, it still waits for the owner's, never
   expect(await aws.census(world.account)).toEqual(shoot.baseline);
   expect(await garden.api.get(shoot.shoot)).toBeUndefined();
 });
+
+test('Gardener is not asked while it would destroy a disk that is to be snapshotted, or the snapshot', async () => {
+  const world = await openWithWorker();
+  const { shoot, request } = await plant(world, world.subscription, { hibernated: true });
+  const disk = (await azure.disk(world.subscription, { groupId: shoot.groupId })).toLowerCase();
+  const blocked = await world.decom.delete(
+    { ...request, claim: [disk], policy: { volumes: 'snapshot' } },
+    { untilBlocked: true },
+  );
+  expect(blocked).toMatchObject({ state: 'blocked', blockers: [{ reason: expect.stringContaining(disk) }] });
+  expect((await garden.api.get(shoot.shoot))!.metadata.deletionTimestamp).toBeUndefined();
+});
+
+test('working credentials for another subscription are neither used nor copied', async () => {
+  const world = await openWithWorker();
+  const { shoot, request } = await plant(world, world.subscription, { hibernated: true });
+  const { subscriptionId, tenantId, clientId, clientSecret } = (await world.sandbox.addSubscription()).issueSecret();
+  const stringData = { subscriptionID: subscriptionId, tenantID: tenantId, clientID: clientId, clientSecret };
+  await garden.api.patch(shoot.userSecret, { stringData });
+  const waiting = await world.decom.delete(request, { untilBlocked: true });
+  expect(waiting).toMatchObject({
+    state: 'waiting-for-credentials',
+    blockers: [{ reason: expect.stringContaining(world.subscription.id) }],
+  });
+  expect(await readSecret(garden.api, shoot.cloudprovider)).toEqual(shoot.credentials());
+});

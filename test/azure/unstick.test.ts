@@ -137,3 +137,15 @@ test('nothing that hangs is a success, and a mistyped namespace is not', async (
     message: expect.stringContaining(`The nearest names: ${namespace}`),
   });
 });
+
+test('a mistyped annotation does not outweigh the id of what the operator created', async () => {
+  const { api, aso, unstick } = await open('dead');
+  const { ref, id } = await aso.asoObject({ kind: 'VirtualNetwork', name: 'live' });
+  await api.patch(ref, { metadata: { annotations: { [RESOURCE_ID]: `${id}x` } } });
+  await api.delete(ref);
+  expect(await unstick()).toMatchObject({
+    state: 'blocked',
+    blockers: [{ reason: expect.stringContaining(`${id} exists`) }],
+  });
+  expect((await api.get(ref))!.metadata.finalizers).toEqual([ASO_FINALIZER]);
+});

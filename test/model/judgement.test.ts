@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { judge } from '../../model/judgement.js';
+import { entriesOf } from '../../model/assessment.js';
+import { AFTER_SNAPSHOT, judge } from '../../model/judgement.js';
 import { emptyLedger } from '../../model/ledger.js';
 import { confirmNetworks } from '../../model/networks.js';
 import { readyTasks } from '../../model/readiness.js';
@@ -80,6 +81,16 @@ describe('whose is it', () => {
     expect(fates([thing('disk', 'disk', OWNED)], {}, grounds)).toEqual({ disk: 'keep' });
     expect(fates([thing('disk', 'disk', OWNED)], { claim: ['disk'] }, grounds)).toEqual({ disk: 'delete' });
   });
+});
+
+test('a receipt never promises a snapshot that was not taken, or that went with its container', () => {
+  const gone = (id: string, why = ''): any => ({ id, kind: 'x', fate: 'deleted', why });
+  const deleted = [gone('/g'), ...['saved', 'unsaved'].map((id) => gone(`/g/${id}`, `tagged${AFTER_SNAPSHOT}`))];
+  const keepsakes: any = [{ id: '/g/copy', kind: 'snapshot', fate: 'keep', why: 'the snapshot of /g/saved' }];
+  expect(entriesOf({ ...emptyLedger(), deleted, keepsakes }).slice(2)).toMatchObject([
+    { id: '/g/unsaved', why: expect.stringContaining('with no snapshot') },
+    { id: '/g/copy', fate: 'deleted' },
+  ]);
 });
 
 test('what is ready follows the edges, and a rule is revoked last', () => {

@@ -7,7 +7,7 @@ import { ANY_AKS_CLUSTER, entriesOf, servicesIn } from '../tags.js';
 
 /** People put their own things in a node group too, and its disks hold their data. */
 function isMadeByAks({ id, kind, role, tags, marks }: Listed): boolean {
-  if (role === 'disk' || marks.otherOwner) return false;
+  if (role === 'disk' || marks.otherOwner || marks.otherUser) return false;
   if (role === 'network' || role === 'plumbing') return true;
   if (kind === 'load-balancer') return [ANY_AKS_CLUSTER, `${ANY_AKS_CLUSTER}-internal`].includes(nameOf(id));
   if (kind === 'public-address' && servicesIn(tags).length > 0) return true;

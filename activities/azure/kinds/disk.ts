@@ -1,7 +1,7 @@
 import type { StorageProfile } from '@azure/arm-compute';
 import { present, unique } from '../../../model/collections.js';
 import { RefusalError } from '../../../model/refusal.js';
-import { idOf } from '../ids.js';
+import { idOf, rootOf } from '../ids.js';
 import { basics, type Kind } from '../kind.js';
 import { snapshotOf } from '../snapshots.js';
 
@@ -32,7 +32,13 @@ export const disk: Kind<{ machines: string[] }> = {
       const machines = unique(
         present([found.managedBy, ...(found.managedByExtended ?? [])]).map((id) => id.toLowerCase()),
       );
-      return { ...basics(found), heldBy: machines, attached: machines.length > 0, detail: { machines } };
+      return {
+        ...basics(found),
+        heldBy: machines.map(rootOf),
+        needs: [found.encryption?.diskEncryptionSetId?.toLowerCase()],
+        attached: machines.length > 0,
+        detail: { machines },
+      };
     });
   },
 

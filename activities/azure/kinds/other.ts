@@ -34,6 +34,10 @@ export const other: Kind = {
   relate(item, estate) {
     // A snapshot inherits its disk's tags, and is there to outlive it.
     if (typeOf(item.id) === SNAPSHOT_TYPE && item.marks.owned) item.unsupported = true;
+    // The index does not show which vault holds an encryption set's key, and without it a kept disk cannot be read.
+    if (typeOf(item.id) === 'microsoft.keyvault/vaults') {
+      item.neededBy = [...estate.keys()].filter((id) => typeOf(id) === 'microsoft.compute/diskencryptionsets');
+    }
     const parent = estate.get(parentOf(item.id)) ?? estate.get(rootOf(item.id) ?? '');
     if (!parent || parent === item || item.partOf) return;
     if (parent.marks.owned && !item.container) item.partOf = parent.id;

@@ -52,6 +52,16 @@ export class Seed {
   async staleCopies(source: Values): Promise<StaleCopy[]> {
     const read = (name: string): Promise<Values | undefined> => this.kube.secret({ namespace: this.namespace, name });
     const [first, second] = await Promise.all([read('cloudprovider'), read('cloud-provider-config')]);
+    const [was, is] = [first, source].map((values) => values?.subscriptionID?.trim().toLowerCase());
+    // A Shoot cannot move, and in another subscription all of it would seem to be gone.
+    if (was && is && was !== is) {
+      const message = `the owner's Secret is for the subscription ${is}, but the Shoot was made in ${was}`;
+      throw new RefusalError({
+        cause: 'credentials',
+        message,
+        remedy: "Fix the credentials in the Secret of the Shoot's binding",
+      });
+    }
     const differing = Object.entries(source).filter(([key, value]) => first && first[key] !== value);
     const settings = second?.[CONFIG_KEY] && withCredentials(second[CONFIG_KEY], source);
     return present([
