@@ -241,7 +241,7 @@ export class Ownership {
     if (resource.referencedBy && !home) {
       return { is: 'doubtful', why: `used by ${resource.referencedBy}, but not tagged for this cluster` };
     }
-    if (resource.vouchers && !resource.astray && !home) {
+    if (resource.vouchers && role === 'workload' && !resource.astray && !home) {
       return { is: 'bystander', why: 'named after the cluster, but nothing else shows that it owns it' };
     }
     if (!home || this.graph.get(resource.partOf)) return OUTSIDER;

@@ -29,7 +29,7 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   const shared = resources.filter(
     (resource) =>
       resource.marks.shared ||
-      (resource.vouchers && !resource.astray) ||
+      (resource.vouchers && resource.role === 'workload' && !resource.astray) ||
       keysOf(resource).some((key) => sightings.has(key)),
   );
   const relevant = reach([...inTheWay.keys(), ...ids(shared)], (id) => {

@@ -100,6 +100,8 @@ while (elected && (commands.size > 0 || Date.now() < expectedUntil)) {
 
 if (elected) {
   listener.close();
+  // With its folder deleted there is nothing to lock, and no successor could find the server.
+  if (server && !(await readRegistry(home))) await stopServer(server);
   await exclusively(async () => {
     const registry = await readRegistry(home);
     // A successor that came in between has taken the server over.
