@@ -10,6 +10,7 @@ import type { Judgement } from '../model/judgement.js';
 import { type Ledger, pin, withObservation } from '../model/ledger.js';
 import { nearest } from '../model/nearest.js';
 import { finalizerBlocker, haltBlocker, platformBlocker, unprotectedWarnings } from '../model/object-blockers.js';
+import { estimateOf } from '../model/prices.js';
 import { type PlanInput, type PlanResult, type Target, targetOf } from '../model/protocol.js';
 import { deletedByDecom } from '../model/readiness.js';
 import { isAboutCredentials, RefusalError } from '../model/refusal.js';
@@ -55,7 +56,7 @@ async function draw(openCloud: OpenCloud, input: PlanInput): Promise<PlanResult>
   const { id, request, earlier, unchecked } = input;
   const epoch = randomUUID();
   const targetFor = (ledger: Ledger): Target => targetOf({ ...input, ledger }, epoch);
-  const blank = blankDocument(id, request.name, 'planned');
+  const blank = { ...blankDocument(id, request.name, 'planned'), notLookedAt: request.policy.skipServices };
 
   const observation = request.platform && (await (await openPlatform(targetFor(input.ledger))).observe());
   const identified = observation ? withObservation(input.ledger, observation, earlier) : input.ledger;
@@ -87,10 +88,8 @@ async function draw(openCloud: OpenCloud, input: PlanInput): Promise<PlanResult>
     observation && (await platformFindings(targetFor(ledger), observation, ledger, inventory, judgement));
   const all = <Key extends keyof Findings>(key: Key): Findings[Key] =>
     [...(inCluster?.[key] ?? []), ...inCloud[key]] as Findings[Key];
-  return {
-    ledger,
-    document: { ...document, resources: all('resources'), blockers: all('blockers'), warnings: all('warnings') },
-  };
+  const findings = { resources: all('resources'), blockers: all('blockers'), warnings: all('warnings') };
+  return { ledger, document: { ...document, ...findings, estimate: estimateOf(findings.resources) } };
 }
 
 export async function explainNoTrace(cloud: Cloud, name: string): Promise<string> {

@@ -4,20 +4,27 @@ import { RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
 import { configuredTemporal, defaultHome } from '../workers/settings.js';
 import { EXIT, exitFor } from './exit.js';
+import { writeHtml } from './html.js';
 import { interruption, type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
 import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
 
 export { deleteCluster } from './delete.js';
+export { scan } from './scan.js';
 export { unstick } from './unstick.js';
+
+interface HtmlFlag {
+  html?: string;
+}
 
 export function open(): Promise<Decom> {
   return openDecom({ onNotice: (notice) => process.stderr.write(`${lines(notice).join('\n')}\n`) });
 }
 
-export async function plan(decom: Decom, name: string | undefined, flags: RequestFlags): Promise<Outcome> {
+export async function plan(decom: Decom, name: string | undefined, flags: RequestFlags & HtmlFlag): Promise<Outcome> {
   const document = await decom.plan(await requestFrom(decom, name, flags));
+  if (flags.html !== undefined) await writeHtml(document, flags.html);
   return showing(document, document.state === 'waiting-for-credentials' ? EXIT.failed : exitFor(document.state), true);
 }
 
@@ -30,8 +37,10 @@ export async function status(decom: Decom, name: string, { watch }: { watch?: bo
   return showing(document, exitFor(document.state));
 }
 
-export async function report(decom: Decom, name: string): Promise<Outcome> {
-  return showing(await decom.status(name), EXIT.done, true);
+export async function report(decom: Decom, name: string, { html }: HtmlFlag): Promise<Outcome> {
+  const document = await decom.status(name);
+  if (html !== undefined) await writeHtml(document, html);
+  return showing(document, EXIT.done, true);
 }
 
 export async function list(decom: Decom): Promise<Outcome> {

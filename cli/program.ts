@@ -8,6 +8,9 @@ export type Action = (commands: typeof Commands, decom: Decom) => Promise<Outcom
 
 const NAME = "the cluster's name, or the deletion's id";
 
+const SKIP_SERVICE = 'do not look at this AWS service, such as iam or route53; repeatable';
+const HTML = 'also write it as one page, with the graph and the evidence';
+
 const EXIT_CODES = `
 Exit codes:
   0  done and verified, or the command did what it was asked
@@ -48,6 +51,8 @@ function withRequestFlags(command: Command): Command {
     .option('--keep <id>', 'keep this resource and what it needs; repeatable', addIds)
     .option('--claim <id>', "delete this resource as the cluster's own; repeatable", addIds)
     .option('--volumes <policy>', 'auto, delete, snapshot or keep (default: auto)')
+    .option('--data <policy>', "keep or delete the cluster's buckets, file systems, snapshots and logs (default: keep)")
+    .option('--skip-service <name>', SKIP_SERVICE, addIds)
     .option('--grace-period <duration>', "how long the cluster's controllers get to clean up (default: 10m)");
 }
 
@@ -86,7 +91,9 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
       'prod-eu --region eu-west-1',
       '-f request.yaml --json',
     ),
-  ).action((name, flags) => run((commands, decom) => commands.plan(decom, name, flags)));
+  )
+    .option('--html <file>', HTML)
+    .action((name, flags) => run((commands, decom) => commands.plan(decom, name, flags)));
 
   withRunFlags(
     withRequestFlags(
@@ -151,13 +158,35 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
   const simple = {
     retry: 'look again now',
     cancel: 'stop deleting, and report what is gone and what is left',
-    report: 'show the receipt: every resource, its fate and the evidence',
   };
-  for (const verb of ['retry', 'cancel', 'report'] as const) {
+  for (const verb of ['retry', 'cancel'] as const) {
     command(verb, simple[verb], 'prod-eu')
       .argument('<name>', NAME)
       .action((name) => run((commands, decom) => commands[verb](decom, name)));
   }
+
+  command(
+    'report',
+    'show the receipt: every resource, its fate and the evidence',
+    'prod-eu',
+    'prod-eu --html prod-eu.html',
+  )
+    .argument('<name>', NAME)
+    .option('--html <file>', HTML)
+    .action((name, flags) => run((commands, decom) => commands.report(decom, name, flags)));
+
+  command(
+    'scan',
+    'find clusters, and remains of clusters; changes nothing',
+    '--region eu-west-1,us-east-1',
+    '--subscription 0b1f6471-1bf0-4dda-aec3-cb9272f09590',
+  )
+    .option('--region <region>', 'an AWS region (default: AWS_REGION); repeatable', addIds)
+    .option('--subscription <id>', 'an Azure subscription; repeatable', addIds)
+    .option('--profile <name>', 'an AWS profile')
+    .option('--role-arn <arn>', 'an IAM role to assume')
+    .option('--skip-service <name>', SKIP_SERVICE, addIds)
+    .action((flags) => run((commands) => commands.scan(flags)));
 
   command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '').action(() =>
     run((commands) => commands.worker()),

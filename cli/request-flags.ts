@@ -24,6 +24,8 @@ export interface RequestFlags extends CredentialFlags {
   claim?: string[];
   keep?: string[];
   volumes?: string;
+  data?: string;
+  skipService?: string[];
   gracePeriod?: string;
 }
 
@@ -95,6 +97,8 @@ export async function requestFrom(
     ['aws.roleArn', flags.roleArn],
     ['aws.accountId', flags.accountId],
     ['policy.volumes', flags.volumes],
+    ['policy.data', flags.data],
+    ['policy.skipServices', flags.skipService],
     ['policy.gracePeriod', flags.gracePeriod],
   ];
   for (const [path, value] of overrides) if (value !== undefined) fields = update(fields, path.split('.'), () => value);

@@ -46,7 +46,7 @@ function leaves(value: unknown, path: string[] = []): [string, unknown][] {
 }
 
 function fieldsOf({ keep, claim, ...request }: DeletionRequest): Map<string, unknown> {
-  return new Map(leaves(request));
+  return new Map(leaves({ ...request, policy: { ...request.policy, data: request.policy.data ?? 'keep' } }));
 }
 
 /** How a request differs from that of a running deletion, keeps and claims apart. */

@@ -5,6 +5,7 @@ import { withRecord, witness } from './evidence.js';
 import { AFTER_SNAPSHOT, type Judgement, judge, type Verdict } from './judgement.js';
 import type { Choices, Ledger, Tie } from './ledger.js';
 import { confirmNetworks } from './networks.js';
+import { monthlyUsd } from './prices.js';
 import type { Remedies } from './remedies.js';
 import type { DeletionRequest } from './request.js';
 import { type Inventory, isDetachable, type Search } from './resource.js';
@@ -93,8 +94,19 @@ function linkTies({ ties }: Ledger, { verdicts }: Judgement): Record<string, Tie
 }
 
 export function entryOf({ resource, fate, why }: Verdict): Entry {
-  const { id, kind, name, account, region, note } = resource;
-  return { id, kind, name, account, region, fate, why: present([why, fate === 'delete' && note]).join('; ') };
+  const { id, kind, name, account, region, note, holds, partOf } = resource;
+  return {
+    id,
+    kind,
+    name,
+    account,
+    region,
+    fate,
+    why: present([why, fate === 'delete' && note]).join('; '),
+    holds: holds.length > 0 ? holds : undefined,
+    partOf,
+    monthlyUsd: monthlyUsd(resource),
+  };
 }
 
 /** A platform whose deletion is under way can destroy a disk before its snapshot, or the snapshot with its container. */

@@ -19,6 +19,24 @@ export interface Entry {
   region?: string;
   fate: Fate;
   why: string;
+  /** What cannot go before this has. */
+  holds?: string[];
+  /** The cloud deletes this together with that. */
+  partOf?: string;
+  /** When decom began to delete it, or to wait for it. */
+  startedAt?: string;
+  /** When decom saw that it had gone. */
+  goneAt?: string;
+  /** An estimate from list prices. */
+  monthlyUsd?: number;
+}
+
+/** From list prices, without traffic or discounts. */
+export interface Estimate {
+  /** Of all that is listed, whatever its fate. */
+  monthlyUsd: number;
+  keptMonthlyUsd: number;
+  pricesAsOf: string;
 }
 
 export interface Blocker {
@@ -34,6 +52,7 @@ export interface Step {
   name: string;
   state: 'running' | 'done' | 'skipped';
   at: string;
+  endedAt?: string;
   why?: string;
 }
 
@@ -51,6 +70,9 @@ export interface DeletionDocument {
   waitingFor: string[];
   steps: Step[];
   warnings: string[];
+  estimate?: Estimate;
+  /** The services that the request leaves out. Whatever the cluster has there is neither deleted nor listed. */
+  notLookedAt?: string[];
   startedAt?: string;
   finishedAt?: string;
   /** Why it failed, or was not found. */

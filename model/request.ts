@@ -7,6 +7,20 @@ import { printable } from './text.js';
 
 const MOST_IDS = 1000;
 const PLATFORM_KINDS = ['kubernetes', 'capi', 'hypershift', 'gardener'] as const;
+/** By their prefixes in IAM. Without EC2 there would be nothing to look at. */
+export const OPTIONAL_SERVICES = [
+  'autoscaling',
+  'cloudformation',
+  'eks',
+  'elasticfilesystem',
+  'elasticloadbalancing',
+  'events',
+  'iam',
+  'logs',
+  'route53',
+  's3',
+  'sqs',
+] as const;
 
 const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
 
@@ -100,6 +114,18 @@ const policy = section({
     .toLowerCase()
     .pipe(z.enum(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep'))
     .default('auto'),
+  data: text
+    .toLowerCase()
+    .pipe(z.enum(['keep', 'delete'], 'must be keep or delete'))
+    .optional(),
+  skipServices: z
+    .array(
+      text.toLowerCase().pipe(z.enum(OPTIONAL_SERVICES, `must be one of ${OPTIONAL_SERVICES.join(', ')}`)),
+      'must be a list of services',
+    )
+    .nullish()
+    .transform((list) => (list?.length ? [...new Set(list)].sort() : undefined))
+    .optional(),
   gracePeriod,
 });
 
@@ -116,7 +142,7 @@ const requestSchema = section({
   claim: ids,
   keep: ids,
   policy: z.preprocess((input) => input ?? {}, policy),
-}).superRefine(({ name, keep, claim, aws, azure, platform }, context) => {
+}).superRefine(({ name, keep, claim, aws, azure, platform, policy }, context) => {
   const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
   const demand = (path: string, value: string | undefined, flag: string): void => {
     if (!platform && !value) complain(path, `is required (${flag}), unless a platform supplies it`);
@@ -126,6 +152,7 @@ const requestSchema = section({
     demand('azure.subscriptionId', azure.subscriptionId, '--subscription');
     demand('azure.resourceGroup', azure.resourceGroup, '--resource-group');
   } else demand('aws.region', aws?.region, '--region');
+  if (azure && policy.skipServices) complain('policy.skipServices', 'is only for AWS');
   if (aws?.profile && aws.secretRef) complain('aws.secretRef', 'cannot be given together with aws.profile');
   if (platform?.seedContext && platform.kind !== 'gardener') complain('platform.seedContext', 'is only for gardener');
   if (platform?.kind === 'kubernetes' && platform.namespace) {

@@ -86,6 +86,8 @@ export interface Resource {
   inManagement?: boolean;
   /** A side effect of its deletion that the plan should show. */
   note?: string;
+  /** What its price depends on: a machine's or a disk's type, and how many of its unit (GiB, zones, machines) it has. */
+  size?: { type?: string; units?: number };
 }
 
 /** Ids that are paths below a subscription ignore case, so they are compared in lower case. */

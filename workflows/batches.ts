@@ -70,6 +70,7 @@ export class Batches {
     const { kind, inManagement } = verdict.resource;
     const target = { ...this.deletion.target, inManagement };
     const ids = tasks.map(idOf);
+    for (const id of ids) if (!findings.startedAt.has(id)) findings.startedAt.set(id, new Date().toISOString());
     if (action === 'wait') {
       for (const id of ids) findings.markGoing(id);
       const latestStart = Math.max(...ids.map((id) => findings.going.get(id) ?? 0));

@@ -105,6 +105,10 @@ export class Deletion {
     return [...this.watch.halts(), ...unmatchedKeeps(this.unchecked, this.findings.ledger, this.findings.inventory)];
   }
 
+  warn(warning: string): void {
+    if (!this.facts.warnings.includes(warning)) this.facts.warnings.push(warning);
+  }
+
   noteRefusal(id: string, refusal: Refusal): void {
     this.troubles.set(id, afterRefusal(this.troubles.get(id), refusal, Date.now(), this.timing));
   }
@@ -165,8 +169,9 @@ export class Deletion {
 
   private markStep(step: Omit<Step, 'at'>): void {
     const earlier = this.facts.steps.find(({ name }) => name === step.name);
-    if (earlier) Object.assign(earlier, { why: undefined }, step);
-    else this.facts.steps.push({ ...step, at: new Date().toISOString() });
+    const now = new Date().toISOString();
+    if (earlier) Object.assign(earlier, { why: undefined, endedAt: step.state === 'running' ? undefined : now }, step);
+    else this.facts.steps.push({ ...step, at: now });
   }
 }
 

@@ -50,7 +50,7 @@ export function conclude(
     };
     await read('Write the receipt')
       .writeReceipt({ ...record, document: { ...record.document, ...ending } })
-      .catch((error: unknown) => facts.warnings.push(`The worker wrote no receipt: ${refusalIn(error).message}`));
+      .catch((error: unknown) => deletion.warn(`The worker wrote no receipt: ${refusalIn(error).message}`));
     Object.assign(facts, ending);
     deletion.publish();
     return deletion.record().document;

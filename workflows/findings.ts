@@ -22,6 +22,9 @@ export class Findings {
   /** What the cloud may have been told to delete, whatever has been said of it since. */
   readonly attempted = new Set<string>();
 
+  /** When the work on each began. */
+  readonly startedAt = new Map<string, string>();
+
   // A survey takes time, so what it can vouch for is told by the order of events.
   private clock = 1;
   private surveyStarted = 0;
@@ -70,7 +73,8 @@ export class Findings {
     this.goneAt.set(id, this.clock);
     this.gone.add(id);
     const why = entry.fate === 'keep' ? `its deletion had begun before it was kept (${entry.why})` : entry.why;
-    this.ledger.deleted.push({ ...entry, fate: 'deleted', why });
+    const times = { startedAt: this.startedAt.get(id), goneAt: new Date().toISOString() };
+    this.ledger.deleted.push({ ...entry, fate: 'deleted', why, ...times });
   }
 
   markGoing(id: string): void {

@@ -52,7 +52,7 @@ export async function drain(deletion: Deletion): Promise<Skipped | undefined> {
     foreignStorage ? [`${id} (${foreignStorage})`] : [],
   );
   const warning = `After the drain these were left, on storage that decom cannot check or delete: ${foreign.join(', ')}.`;
-  if (foreign.length > 0 && !deletion.facts.warnings.includes(warning)) deletion.facts.warnings.push(warning);
+  if (foreign.length > 0) deletion.warn(warning);
   if (workloadGone) return new Skipped(workloadGone);
   return objects.some(isDrained) ? undefined : new Skipped('there is nothing to drain');
 }

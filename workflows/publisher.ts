@@ -18,7 +18,7 @@ export class Publisher {
     const stride = Math.ceil((document.resources.length + 1) / PROGRESS_MARKS);
     const gist = JSON.stringify([
       document.state,
-      document.steps,
+      document.steps.map(({ endedAt, ...step }) => step),
       document.blockers.map(({ id }) => id),
       [totals.deleted, totals.keep, totals.blocked, document.resources.length].map((total) =>
         Math.ceil(total / stride),

@@ -4,9 +4,8 @@ import { type Deletion, NO_PLATFORM, Skipped } from './deletion.js';
 import { persist } from './persist.js';
 
 /** decom can do the controllers' work itself, so a failure to help them is no reason to stop. */
-function warn({ facts }: Deletion, what: string, error: unknown): [] {
-  const warning = `${what}: ${refusalIn(error).message}`;
-  if (!facts.warnings.includes(warning)) facts.warnings.push(warning);
+function warn(deletion: Deletion, what: string, error: unknown): [] {
+  deletion.warn(`${what}: ${refusalIn(error).message}`);
   return [];
 }
 
@@ -69,7 +68,7 @@ export async function undoTemporaryChanges(deletion: Deletion, finished: boolean
     .undoTemporaryChanges(deletion.target, livesOn)
     .then(({ reachedCluster }) => {
       if (reachedCluster || finished || !findings.ledger.cluster?.workloadSeen) return;
-      facts.warnings.push(
+      deletion.warn(
         'The cluster did not answer, so nothing in it was restored. Look for the annotations decom/suspended-webhooks and decom/woken.',
       );
     })

@@ -3,6 +3,7 @@ import { describe, refusalBlocker } from '../model/blockers.js';
 import { present, unique } from '../model/collections.js';
 import { awaitsPerson, type DeletionDocument, hasEnded, type State } from '../model/document.js';
 import { haltBlocker, unprotectedWarnings } from '../model/object-blockers.js';
+import { estimateOf } from '../model/prices.js';
 import { isAboutCredentials } from '../model/refusal.js';
 import { platformWarnings } from '../model/standstill.js';
 import { abridge } from '../model/text.js';
@@ -58,6 +59,8 @@ export function documentOf(deletion: Deletion): DeletionDocument {
     blockers,
     waitingFor: hasEnded(facts.state) ? [] : unique(waitingFor),
     warnings,
+    estimate: estimateOf(entries),
+    notLookedAt: deletion.request.policy.skipServices,
   };
 }
 

@@ -87,14 +87,14 @@ async function makeProven(deletion: Deletion, stage: Stage, due: Move[]): Promis
 
 /** A keep that comes after the platform was asked still turns off its clean-up. */
 async function spareIfDue(deletion: Deletion, situation: Situation): Promise<void> {
-  const { watch, timing, facts, target } = deletion;
+  const { watch, timing, target } = deletion;
   const { top } = situation;
   if (watch.spared || !top?.deletedAt || !situation.sparesSomething()) return;
   watch.spared = true;
   await change("Turn off the platform's own clean-up", timing.listingLife)
     .deleteClusterObject(target, top, true)
     .catch((error: unknown) =>
-      facts.warnings.push(`The platform's own clean-up was not turned off: ${refusalIn(error).message}`),
+      deletion.warn(`The platform's own clean-up was not turned off: ${refusalIn(error).message}`),
     );
 }
 
