@@ -1,0 +1,62 @@
+import { present } from '../model/collections.js';
+import { type Entry, tally } from '../model/document.js';
+import { count } from '../model/text.js';
+import { dollars, duration, kindName, moment, shortId, timeOf } from './format.js';
+import { type Content, html, joined, type Markup } from './markup.js';
+import { FATES, type View } from './view.js';
+
+const MOST_LINKS = 4;
+
+function relation(view: View, title: string, entries: Entry[]): Content {
+  const links = entries.slice(0, MOST_LINKS).map(({ id }) => view.link(id));
+  const rest = entries.length > MOST_LINKS && ` and ${entries.length - MOST_LINKS} more`;
+  return entries.length > 0 && html`<small class="related">${title} ${joined(links, ', ')}${rest}</small>`;
+}
+
+function notes({ document }: View, { startedAt, goneAt, monthlyUsd, account, region }: Entry): string[] {
+  const [started, gone] = [timeOf(startedAt), timeOf(goneAt)];
+  const took = started !== undefined && gone !== undefined ? `, after ${duration(gone - started)}` : '';
+  return present([
+    gone !== undefined && `Seen gone ${moment(gone)}${took}`,
+    account !== document.account && account && `In account ${account}`,
+    region !== document.region && region && `In ${region}`,
+    monthlyUsd !== undefined && `Estimated ${dollars(monthlyUsd)} a month`,
+  ]);
+}
+
+function row(view: View, entry: Entry): Markup {
+  const { dependencies } = view;
+  const { id, name, fate, why, partOf } = entry;
+  const short = shortId(id);
+  const holders = dependencies.holdersOf(entry).filter((holder) => holder.id !== partOf);
+  const remarks = notes(view, entry);
+  return html`<tr id="${view.anchor(entry)}" data-fate="${fate}"><td>${view.badge(fate)}</td><td>${kindName(entry)}</td>
+    <th scope="row"><span class="id">${short}</span>
+    ${name && name.toLowerCase() !== short.toLowerCase() && html`<span class="name">${name}</span>`}
+    ${short !== id && html`<small class="id whole">${id}</small>`}</th>
+    <td><span class="why">${why}</span>
+    ${remarks.length > 0 && html`<small>${remarks.join(' · ')}</small>`}
+    ${relation(view, 'Goes with', present([dependencies.get(partOf)]))}
+    ${relation(view, 'Goes before', dependencies.heldBy(entry))}
+    ${relation(view, 'Goes after', holders)}</td></tr>`;
+}
+
+/** One body for each box of the graph, so that a box's link lands on all its members, with or without the script. */
+export function evidence(view: View): Content {
+  const { resources } = view.document;
+  if (resources.length === 0) return false;
+  const amounts = tally(resources);
+  const options = FATES.filter((fate) => amounts[fate] > 0).map(
+    (fate) => html`<option value="${fate}">${view.title(fate)} (${amounts[fate]})</option>`,
+  );
+  const bodies = view.groups.map(
+    (group) => html`<tbody id="${view.groupAnchor(group)}">${group.members.map((entry) => row(view, entry))}</tbody>`,
+  );
+  return html`<div class="filters" role="search" hidden>
+    <input type="search" aria-label="Search the evidence" placeholder="Search by id, name, kind or evidence">
+    <select aria-label="Fate"><option value="">every fate</option>${options}</select></div>
+    <p class="hint" role="status">${count(resources.length, 'resource')}</p>
+    <div class="panel flush"><table>
+    <thead><tr><th scope="col">Fate</th><th scope="col">Kind</th><th scope="col">Resource</th><th scope="col">Evidence</th></tr></thead>
+    ${bodies}</table></div>`;
+}

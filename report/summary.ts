@@ -1,0 +1,120 @@
+import { present } from '../model/collections.js';
+import { type Blocker, type Estimate, type Fate, hasEnded, type State, tally } from '../model/document.js';
+import { count } from '../model/text.js';
+import { dollars, duration, moment, shortId, timeOf } from './format.js';
+import { type Content, html, joined, type Markup } from './markup.js';
+import { glyph, type View } from './view.js';
+
+const OPEN_BLOCKERS = 4;
+const MOST_HELD = 40;
+const LONGEST_CHAIN = 10;
+
+const STATES: Record<State, { tone: Fate | 'neutral'; meaning: string }> = {
+  planned: { tone: 'neutral', meaning: 'This is a plan. Nothing has been changed.' },
+  running: { tone: 'neutral', meaning: 'The deletion was under way when this page was made.' },
+  interrupted: { tone: 'blocked', meaning: 'No worker is serving this deletion.' },
+  'waiting-for-credentials': {
+    tone: 'blocked',
+    meaning: 'Nothing more can happen until the credentials are replaced.',
+  },
+  blocked: { tone: 'blocked', meaning: 'Nothing more can happen without a person.' },
+  deleted: { tone: 'deleted', meaning: 'A fresh listing found nothing left to delete.' },
+  'not-found': { tone: 'blocked', meaning: 'No trace of this cluster was found, and nothing was deleted.' },
+  cancelled: { tone: 'delete', meaning: 'The deletion was cancelled. What it had not deleted is left.' },
+  failed: { tone: 'delete', meaning: 'The deletion failed. What it had not deleted is left.' },
+};
+
+function paragraphs(text: string): Content {
+  return present(text.split('\n')).map((line) => html`<p>${line}</p>`);
+}
+
+export function header({ document }: View): Markup {
+  const { id, name, state, account, region, networks = [], blockers } = document;
+  const [started, finished] = [timeOf(document.startedAt), timeOf(document.finishedAt)];
+  const facts: [string, Content][] = [
+    ['Account', account],
+    ['Region', region],
+    [networks.length === 1 ? 'Network' : 'Networks', networks.length > 0 && joined(networks.map(shortId), ', ')],
+    ['Started', started !== undefined && moment(started)],
+    ['Took', started !== undefined && finished !== undefined && duration(finished - started)],
+    ['Deletion', id],
+  ];
+  const { tone, meaning } = STATES[state];
+  const obstacles =
+    state === 'planned' && blockers.length > 0 && ` A deletion would stop at ${count(blockers.length, 'blocker')}.`;
+  return html`<header>
+    <div class="headline"><h1>${name}</h1>
+    <span class="state ${tone}">${tone !== 'neutral' && glyph(tone)}${state.replaceAll('-', ' ')}</span></div>
+    <p class="meaning">${meaning}${obstacles}</p>
+    <dl class="facts">${facts.map(([term, fact]) => fact && html`<div><dt>${term}</dt><dd>${fact}</dd></div>`)}</dl>
+  </header>`;
+}
+
+function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf }: Estimate): Markup {
+  return html`<li class="tile estimate"><span><b>${dollars(monthlyUsd)}</b> a month for all that is listed, of which
+    ${dollars(keptMonthlyUsd)} is kept</span>
+    <small>An estimate from list prices of ${pricesAsOf}, without traffic or discounts</small></li>`;
+}
+
+export function totals(view: View): Content {
+  const { resources, estimate, state } = view.document;
+  const amounts = tally(resources);
+  const fates: Fate[] = state === 'planned' ? ['delete', 'blocked', 'keep'] : ['deleted', 'delete', 'blocked', 'keep'];
+  const tile = (fate: Fate): Markup =>
+    html`<li class="tile ${amounts[fate] > 0 ? fate : 'none'}"><b>${amounts[fate]}</b> ${view.badge(fate)}</li>`;
+  return (
+    resources.length > 0 &&
+    html`<ul class="totals" aria-label="Totals">${fates.map(tile)}${estimate?.monthlyUsd ? estimateTile(estimate) : ''}</ul>`
+  );
+}
+
+/** Sets off the command that ends a line, unless a name in the line could pass for one. */
+function remedyLine(line: string): Markup {
+  const [advice, command, ...more] = line.split(/(?<=:) (?=decom |add --)/);
+  return command && more.length === 0 ? html`<li>${advice} <code>${command}</code></li>` : html`<li>${line}</li>`;
+}
+
+function blockerCard(view: View, { reason, holds, chain, remedy }: Blocker, index: number): Markup {
+  const held = holds.slice(0, MOST_HELD).map((id) => view.link(id));
+  const rest = holds.length > MOST_HELD && ` and ${holds.length - MOST_HELD} more`;
+  // The commands signal a running deletion, so they are of no use after its end.
+  const remedies = hasEnded(view.document.state) ? [] : present(remedy.split('\n'));
+  return html`<details class="blocker blocked" ${index < OPEN_BLOCKERS && 'open'}>
+    <summary>${glyph('blocked')}<span>${reason}</span></summary>
+    <dl>
+    ${chain && html`<dt>Chain</dt><dd>${view.chain(chain.toReversed(), LONGEST_CHAIN)}</dd>`}
+    ${
+      holds.length > 0 &&
+      html`<dt>Holds up</dt><dd><details><summary>${count(holds.length, 'resource')}</summary>
+      <p>${joined(held, ', ')}${rest}</p></details></dd>`
+    }
+    ${remedies.length > 0 && html`<dt>Remedy</dt><dd><ul class="remedies">${remedies.map(remedyLine)}</ul></dd>`}
+    </dl></details>`;
+}
+
+export function blockers(view: View): Content {
+  return view.document.blockers.length > 0 && view.document.blockers.map((one, index) => blockerCard(view, one, index));
+}
+
+export function notices({ document }: View): Content {
+  const { message, resume, waitingFor, warnings, notLookedAt = [] } = document;
+  const notice = (tone: string, title: string, body: Content): Markup =>
+    html`<div class="notice ${tone}"><b>${title}</b><div>${body}</div></div>`;
+  return [
+    message && notice('delete', 'Why', paragraphs(message)),
+    resume && notice('blocked', 'Resume it', html`<code>${resume}</code>`),
+    waitingFor.length > 0 &&
+      notice(
+        'neutral',
+        'Waiting for',
+        waitingFor.map((wait) => html`<p>${wait}</p>`),
+      ),
+    warnings.length > 0 && notice('blocked', warnings.length > 1 ? 'Warnings' : 'Warning', warnings.map(paragraphs)),
+    notLookedAt.length > 0 &&
+      notice(
+        'blocked',
+        'Not looked at',
+        `${notLookedAt.join(', ')}. Whatever the cluster has there is neither deleted nor listed.`,
+      ),
+  ];
+}
