@@ -62,7 +62,12 @@ export function assess(
   const ledger = confirmNetworks(witnessed, inventory);
   const judgement = judge(
     inventory,
-    { ledger, volumes: request.policy.volumes, reclaim: ledger.cluster?.reclaim },
+    {
+      ledger,
+      volumes: request.policy.volumes,
+      deletesData: request.policy.data === 'delete',
+      reclaim: ledger.cluster?.reclaim,
+    },
     remedies,
   );
   return {

@@ -27,6 +27,7 @@ export interface Standing {
 export interface Grounds {
   ledger: Ledger;
   volumes: VolumePolicy;
+  deletesData?: boolean;
   /** What each disk's PersistentVolume said. */
   reclaim?: Record<string, ReclaimPolicy>;
 }
@@ -184,6 +185,9 @@ export class Ownership {
     const { id, role, recorded, partOf, madeBy, container, vouchers } = resource;
     const spared = role === 'disk' && reasonToKeepDisk(resource, this.grounds.volumes, this.reclaim.get(id));
     if (spared) return { is: 'kept', why: `${evidence}, but ${spared}` };
+    if (resource.data && !this.grounds.deletesData) {
+      return { is: 'kept', why: `${evidence}, but it stores data; claim it, or set policy.data to delete` };
+    }
     const ours: Standing = { is: 'ours', why: evidence, restsOn: this.voucherFor(resource) };
     if (recorded || this.goes(partOf) || this.goes(madeBy)) return ours;
     if (container || role === 'container') return this.withinBounds(resource, ours);

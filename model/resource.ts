@@ -86,6 +86,30 @@ export interface Resource {
   inManagement?: boolean;
   /** A side effect of its deletion that the plan should show. */
   note?: string;
+  createdAt?: string;
+  activity?: 'running' | 'stopped';
+  /** Why the cloud's last attempt to delete it failed. */
+  failure?: string;
+  /** How to say what shows it to be the cluster's, where that is no tag of its own. */
+  evidence?: string;
+  /** It is the cluster itself, so the network that it lies in is the cluster's network. */
+  isCluster?: boolean;
+  /** It stores data, so it stays unless the request says otherwise. */
+  data?: boolean;
+  /** Keeps a record of its parts, which would be wrong if one of them were deleted by itself. */
+  bundle?: boolean;
+  /** For what belongs to no region: why a namesake in another one cannot be ruled out. */
+  rival?: string;
+  /** Why decom cannot do without it. */
+  indispensable?: string;
+  /** Its name alone ties it to the cluster, which is enough to list it. */
+  namedAlike?: boolean;
+  /** What it names, and would go on naming after that has gone. */
+  leadsTo?: string[];
+  /** It stands for the cluster's `shared` tags on that resource. */
+  tagOn?: string;
+  /** `late` waits for the platform and the rest of the sweep, which may be using it. `last` waits for everything. */
+  turn?: 'late' | 'last';
   /** What its price depends on: a machine's or a disk's type, and how many of its unit (GiB, zones, machines) it has. */
   size?: { type?: string; units?: number };
 }
@@ -110,7 +134,7 @@ export interface KindLabel {
 export interface Gap {
   id: string;
   refusal: Refusal;
-  /** The roles and kinds that are unsafe to delete without that listing. */
+  /** The roles, kinds and ids that are unsafe to delete without that listing. */
   endangers: string[];
   /** Present if it hides nothing but these. */
   hides?: string[];
@@ -166,7 +190,7 @@ export type Outcome = { id: string; keepsake?: Keepsake } & (
   /** The cloud accepted the deletion and is at work. */
   | { result: 'going' }
   /** It is not as it was when it was judged. */
-  | { result: 'changed' }
+  | { result: 'changed'; why?: string }
   /** Something has to finish first, such as a snapshot. */
   | { result: 'preparing'; waitingFor: string }
   | { result: 'not-tried' }

@@ -32,7 +32,7 @@ export async function openSession(
   pin?: string,
 ): Promise<Aws> {
   const { identity, credentials } = await pinnedCredentials(reference, region, pin);
-  const settings = { region, credentials, profile: reference.profile };
+  const settings = { region, credentials, profile: reference.profile, account: identity.account };
   return {
     account: identity.account,
     region,

@@ -22,6 +22,7 @@ function toFound(group: AutoScalingGroup): Found {
       ...(group.TargetGroupARNs ?? []),
       ...(group.LoadBalancerNames ?? []),
     ],
+    size: { units: group.DesiredCapacity },
     parts: group.Instances?.map(({ InstanceId }) => InstanceId),
     leaving: /delete/i.test(group.Status ?? ''),
     protection: (group.DeletionProtection ?? 'none') === 'none' ? undefined : 'deletion protection',

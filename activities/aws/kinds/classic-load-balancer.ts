@@ -16,14 +16,17 @@ export const classicLoadBalancer: Kind = {
   async list(aws, query) {
     const pages = paginateDescribeLoadBalancers({ client: aws.elb }, { PageSize: 400 });
     const balancers = await gather(pages, (page) => page.LoadBalancerDescriptions);
-    const found = balancers.map(({ LoadBalancerName, DNSName = '', VPCId, Subnets = [], SecurityGroups = [] }) => ({
-      id: LoadBalancerName,
-      name: LoadBalancerName,
-      handles: [hostHandle(DNSName)],
-      network: VPCId,
-      aliases: [loadBalancerCalled(LoadBalancerName)],
-      holds: [...Subnets, ...SecurityGroups],
-    }));
+    const found = balancers.map(
+      ({ LoadBalancerName, DNSName = '', VPCId, Subnets = [], SecurityGroups = [], CreatedTime }) => ({
+        id: LoadBalancerName,
+        name: LoadBalancerName,
+        handles: [hostHandle(DNSName)],
+        network: VPCId,
+        createdAt: CreatedTime?.toISOString(),
+        aliases: [loadBalancerCalled(LoadBalancerName), hostHandle(DNSName)],
+        holds: [...Subnets, ...SecurityGroups],
+      }),
+    );
     return withTags(found, query, tagsByName(aws));
   },
 

@@ -26,11 +26,22 @@ export const endpoint: Kind = {
     // The states are documented with capitals and sent without.
     const live = endpoints.filter(({ State }) => State?.toLowerCase() !== 'deleted');
     return live.map(
-      ({ VpcEndpointId, Tags, VpcId, State, SubnetIds = [], Groups = [], ServiceName, RequesterManaged }) => ({
+      ({
+        VpcEndpointId,
+        Tags,
+        VpcId,
+        State,
+        SubnetIds = [],
+        Groups = [],
+        ServiceName,
+        RequesterManaged,
+        VpcEndpointType,
+      }) => ({
         id: VpcEndpointId,
         tags: Tags,
         network: VpcId,
         holds: [...SubnetIds, ...Groups.map(({ GroupId }) => GroupId), VpcId],
+        size: { type: VpcEndpointType, units: SubnetIds.length },
         servesNetwork: true,
         leaving: State?.toLowerCase() === 'deleting',
         manager: RequesterManaged ? { name: `the service ${ServiceName}`, removal: 'through that service' } : undefined,

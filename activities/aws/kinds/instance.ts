@@ -26,6 +26,9 @@ function toFound(instance: Instance): Found {
       ),
     ],
     bootDiskId: disks.find(({ DeviceName }) => DeviceName === instance.RootDeviceName)?.Ebs?.VolumeId,
+    size: { type: instance.InstanceType },
+    createdAt: instance.LaunchTime?.toISOString(),
+    activity: /^stop/.test(instance.State?.Name ?? '') ? 'stopped' : 'running',
     leaving: instance.State?.Name === 'shutting-down',
     manager: Operator?.Managed
       ? { name: `the service ${Operator.Principal}`, removal: 'through that service' }

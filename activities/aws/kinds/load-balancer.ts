@@ -25,6 +25,8 @@ export const loadBalancer: Kind = {
         LoadBalancerName = '',
         DNSName = '',
         VpcId,
+        Type,
+        CreatedTime,
         AvailabilityZones = [],
         SecurityGroups = [],
       }) => ({
@@ -32,7 +34,9 @@ export const loadBalancer: Kind = {
         name: LoadBalancerName,
         handles: [hostHandle(DNSName), balancerHandle(LoadBalancerName)],
         network: VpcId,
-        aliases: [loadBalancerCalled(LoadBalancerArn?.split('/').slice(-2).join('/'))],
+        size: { type: Type },
+        createdAt: CreatedTime?.toISOString(),
+        aliases: [loadBalancerCalled(LoadBalancerArn?.split('/').slice(-2).join('/')), hostHandle(DNSName)],
         holds: [
           ...AvailabilityZones.flatMap(({ SubnetId, LoadBalancerAddresses = [] }) => [
             SubnetId,

@@ -17,18 +17,21 @@ export const natGateway: Kind = {
     const gateways = await gather(pages, (page) => page.NatGateways);
     // A failed gateway holds nothing, and AWS removes it by itself.
     const live = gateways.filter(({ State }) => State !== 'deleted' && State !== 'failed');
-    return live.map(({ NatGatewayId, Tags, VpcId, SubnetId, State, ConnectivityType, NatGatewayAddresses = [] }) => ({
-      id: NatGatewayId,
-      tags: Tags,
-      network: VpcId,
-      holds: [
-        SubnetId ?? VpcId,
-        ...NatGatewayAddresses.map(({ AllocationId }) => AllocationId),
-        ConnectivityType === 'private' ? undefined : internetGatewayOf(VpcId),
-      ],
-      servesNetwork: true,
-      leaving: State === 'deleting',
-    }));
+    return live.map(
+      ({ NatGatewayId, Tags, VpcId, SubnetId, State, ConnectivityType, NatGatewayAddresses = [], CreateTime }) => ({
+        id: NatGatewayId,
+        tags: Tags,
+        network: VpcId,
+        holds: [
+          SubnetId ?? VpcId,
+          ...NatGatewayAddresses.map(({ AllocationId }) => AllocationId),
+          ConnectivityType === 'private' ? undefined : internetGatewayOf(VpcId),
+        ],
+        createdAt: CreateTime?.toISOString(),
+        servesNetwork: true,
+        leaving: State === 'deleting',
+      }),
+    );
   },
 
   async remove({ ec2 }, { id }) {

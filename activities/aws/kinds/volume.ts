@@ -18,11 +18,13 @@ export const volume: Kind<VolumeAttachment[]> = {
   async list({ ec2 }, { Filters }) {
     const pages = paginateDescribeVolumes({ client: ec2, pageSize: 500 }, { Filters, IncludeManagedResources: true });
     const volumes = (await gather(pages, (page) => page.Volumes)).filter(({ State }) => State !== 'deleted');
-    return volumes.map(({ VolumeId, Tags, State, Attachments = [] }) => ({
+    return volumes.map(({ VolumeId, Tags, State, Attachments = [], VolumeType, Size, CreateTime }) => ({
       id: VolumeId,
       tags: Tags,
       name: tagValue(Tags, 'kubernetes.io/created-for/pvc/name'),
       heldBy: Attachments.map(({ InstanceId }) => InstanceId),
+      size: { type: VolumeType, units: Size },
+      createdAt: CreateTime?.toISOString(),
       attached: State === 'in-use',
       leaving: State === 'deleting',
       detail: Attachments,
