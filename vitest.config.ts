@@ -1,9 +1,21 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+const SLOWEST = /test\/(cli|chaos|kubernetes\/|aws\/ownership|azure\/gardener)/;
+
+/** A long file that starts last would run on alone. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = (file: TestSpecification) => (SLOWEST.test(file.moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/global-setup.ts',
+    setupFiles: 'test/file-setup.ts',
     env: {
       AWS_EC2_METADATA_DISABLED: 'true',
       AZURE_TOKEN_CREDENTIALS: 'EnvironmentCredential',
@@ -11,9 +23,13 @@ export default defineConfig({
     },
     // The built product is loaded by Node.js itself, as it is for a user.
     server: { deps: { external: [/\/dist\//] } },
-    testTimeout: 120_000,
+    testTimeout: 180_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    maxWorkers: 2,
+    // Loading and warming the SDKs takes seconds, so one process runs many files.
+    isolate: false,
+    // A test spends half its time waiting, so four keep two cores busy.
+    maxWorkers: 4,
+    sequence: { sequencer: SlowestFirst },
   },
 });

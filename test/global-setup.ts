@@ -12,6 +12,10 @@ declare module 'vitest' {
 export default async function setup(project) {
   // The workers are processes that start later, and inherit it.
   process.env.NODE_EXTRA_CA_CERTS = await ensureCertificate();
+  // Temporal, etcd and kube-apiserver otherwise spend much of a small machine on garbage and idle threads.
+  Object.assign(process.env, { GOGC: '400', GOMAXPROCS: '1' });
+  // Node.js otherwise compiles each CommonJS package twice, in every command that a test starts.
+  process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --no-experimental-detect-module`;
   const [moto, temporal] = await Promise.all([startMoto(), startTemporal()]);
   project.provide('motoUrl', moto.url);
   project.provide('temporalAddress', temporal.address);

@@ -5,7 +5,7 @@ import { deadApiService, deadWebhook, kinds, plainCluster, startGitOps } from '.
 import { entry, idsWith } from '../world.js';
 import { stepsOf, useFleet } from './fleet.js';
 
-const openFleet = useFleet();
+const openFleet = useFleet({ oneServer: true });
 
 async function open(gracePeriod = '10m', options = {}) {
   const world = await openFleet('kubernetes', gracePeriod);

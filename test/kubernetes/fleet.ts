@@ -5,19 +5,27 @@ import { unique, useWorker } from '../world.js';
 
 const QUICK = { longestWatch: 400, controllerPatience: 2500 };
 
-/** Two real API servers for the file's tests: one that manages clusters, and one that is the cluster. */
-export function useFleet() {
+/**
+ * Two real API servers for the file's tests: one that manages clusters, and one that is the cluster.
+ * A file that needs only one of the two roles saves a server's start with `oneServer`.
+ */
+export function useFleet({ oneServer = false } = {}) {
   const open = useWorker();
   let management: Kubernetes;
   let workload: Kubernetes;
   beforeAll(async () => {
-    [management, workload] = await Promise.all([startKubernetes(), startKubernetes()]);
+    const first = startKubernetes();
+    [management, workload] = await Promise.all([first, oneServer ? first : startKubernetes()]);
   });
-  afterAll(() => Promise.all([management.stop(), workload.stop()]));
+  afterAll(async () => {
+    await management.stop();
+    await workload.stop();
+  });
 
   return async (kind: string, gracePeriod = '10m', options = {}, timing = {}) => {
     onTestFinished(async () => {
-      await Promise.all([workload.reset(), management.startApiServer().then(management.revokeGrants)]);
+      await management.startApiServer();
+      await Promise.all([workload.reset(), oneServer || management.revokeGrants()]);
     });
     const world = await open(options, { ...QUICK, ...timing });
     const namespace = unique('fleet');

@@ -4,7 +4,7 @@ import { hostedCluster } from '../sandbox/kubernetes/index.js';
 import { entry } from '../world.js';
 import { useFleet } from './fleet.js';
 
-const openFleet = useFleet();
+const openFleet = useFleet({ oneServer: true });
 
 async function open(gracePeriod: string, options = {}, timing = {}) {
   const world = await openFleet('hypershift', gracePeriod, {}, timing);

@@ -22,6 +22,6 @@ export async function startTemporal() {
     '--log-level',
     'error',
   ];
-  const { stop } = await startProgram(toolPath('temporal'), args, { ready });
-  return { address, stop };
+  const { pid, stop } = await startProgram(toolPath('temporal'), args, { ready });
+  return { address, pid, stop };
 }

@@ -1,8 +1,12 @@
+import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
 import { startProgram, toolPath } from '../programs.js';
 
+const LAUNCHER = fileURLToPath(new URL('moto-server.py', import.meta.url));
+
 export interface Moto {
   url: string;
+  pid: number;
   stop(): Promise<void>;
 }
 
@@ -10,10 +14,10 @@ export interface Moto {
 export async function startMoto(): Promise<Moto> {
   const port = await getPort({ host: '127.0.0.1' });
   const url = `http://127.0.0.1:${port}`;
-  const { stop } = await startProgram(toolPath('moto_server'), ['--host', '127.0.0.1', '--port', `${port}`], {
+  const { pid, stop } = await startProgram(toolPath('python'), [LAUNCHER, `${port}`], {
     // Each new account would otherwise load a catalogue of images, each with a snapshot.
     env: { MOTO_EC2_LOAD_DEFAULT_AMIS: 'false', MOTO_DISABLE_GLOBAL_CORS: 'true' },
     ready: async () => (await fetch(`${url}/moto-api/`)).ok,
   });
-  return { url, stop };
+  return { url, pid, stop };
 }
