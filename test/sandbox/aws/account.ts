@@ -1,71 +1,70 @@
 import { randomUUID } from 'node:crypto';
-import { AutoScaling } from '@aws-sdk/client-auto-scaling';
-import { EC2 } from '@aws-sdk/client-ec2';
-import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
-import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { RDS } from '@aws-sdk/client-rds';
-import { Route53 } from '@aws-sdk/client-route-53';
+import { type Clients, createClients } from './clients.js';
 import type { Cloud } from './cloud.js';
-import type { AccessKey, Identities } from './identity.js';
+import type { AccessKey } from './identity.js';
 import { addManagedInterface, type ManagedInterface, removeManagedInterfaces } from './managed-interfaces.js';
 import { actionMatches } from './protocol.js';
-
-/** Each takes both `send(new DescribeVpcsCommand({}))` and `describeVpcs({})`. None retries. */
-export function createClients(endpoint: string, region: string, key: AccessKey) {
-  const config = () => ({ endpoint, region, credentials: { ...key }, maxAttempts: 1 });
-  return {
-    ec2: new EC2(config()),
-    elb: new ElasticLoadBalancing(config()),
-    elbv2: new ElasticLoadBalancingV2(config()),
-    autoscaling: new AutoScaling(config()),
-    rds: new RDS(config()),
-    route53: new Route53(config()),
-  };
-}
-export type Clients = ReturnType<typeof createClients>;
+import type { Region } from './region.js';
 
 export class Account {
-  readonly id: string;
   /** The test's own: bound by the rules and the delays, but never denied, throttled, recorded or shown a stale page. */
   readonly clients: Clients;
 
   constructor(
-    url: string,
+    private readonly url: string,
     readonly region: string,
-    private readonly identities: Identities,
     private readonly cloud: Cloud,
+    readonly id = cloud.identities.addAccount(),
   ) {
-    this.id = identities.addAccount();
-    const key = identities.issueKey({ accountId: this.id, arn: `arn:aws:iam::${this.id}:user/admin`, admin: true });
+    const key = cloud.identities.issueKey({ accountId: id, arn: `arn:aws:iam::${id}:user/admin`, admin: true });
     this.clients = createClients(url, region, key);
   }
 
-  issueKey(): AccessKey {
-    return this.identities.issueKey({ accountId: this.id, arn: `arn:aws:iam::${this.id}:user/operator` });
+  /** The same account, for builders and the census to work in another region. */
+  inRegion(region: string): Account {
+    return new Account(this.url, region, this.cloud, this.id);
+  }
+
+  /** With a role's ARN, a session of that role, which ends if the role is deleted. */
+  issueKey({ role }: { role?: string } = {}): AccessKey {
+    const arn = role
+      ? `arn:aws:sts::${this.id}:assumed-role/${role.split('/').at(-1)}/operator`
+      : `arn:aws:iam::${this.id}:user/operator`;
+    return this.cloud.identities.issueKey({ accountId: this.id, arn, role });
   }
 
   revokeKey(accessKeyId: string): void {
-    const principal = this.identities.principals.get(accessKeyId);
+    const principal = this.cloud.identities.principals.get(accessKeyId);
     if (principal?.accountId !== this.id) throw new Error(`Account ${this.id} has no key ${accessKeyId}`);
     principal.revoked = true;
   }
 
-  /** Takes an IAM action, which may end in `*`. */
-  deny(action: string): void {
-    this.identities.denials.get(this.id)!.add(action);
+  /** Takes an IAM action, which may end in `*`. IAM and Route 53 count as being in us-east-1. */
+  deny(action: string, { region }: { region?: string } = {}): void {
+    this.cloud.identities.denials.get(this.id)!.add({ pattern: action, region });
   }
 
-  /** Lifts the denials that `action` covers. */
+  /** Lifts the denials that `action` covers, in every region. */
   allow(action: string): void {
-    const denials = this.identities.denials.get(this.id)!;
-    for (const denied of denials) if (actionMatches(action, denied)) denials.delete(denied);
+    const denials = this.cloud.identities.denials.get(this.id)!;
+    for (const denial of denials) if (actionMatches(action, denial.pattern)) denials.delete(denial);
+  }
+
+  /** Looks at what the sandbox holds, between two requests. */
+  read<T>(look: (region: Region) => T | Promise<T>): Promise<T> {
+    return this.cloud.turn(async () => look(this.cloud.region(this.id, this.region)));
+  }
+
+  /** Does what only AWS itself could. */
+  change<T>(work: (region: Region) => T | Promise<T>): Promise<T> {
+    return this.read((region) => region.change(async () => work(region)));
   }
 
   /** Puts an interface in a subnet as another AWS service would. No public API can. */
   async addManagedInterface(subnetId: string, managed: Omit<ManagedInterface, 'parent'>) {
-    const region = this.cloud.region(this.id, this.region);
-    const change = <T>(work: () => Promise<T>) => this.cloud.turn(() => region.change(work));
-    const id = await change(() => addManagedInterface(region, subnetId, { ...managed, parent: randomUUID() }));
-    return { id, remove: () => change(() => removeManagedInterfaces(region, [id])) };
+    const id = await this.change((region) =>
+      addManagedInterface(region, subnetId, { ...managed, parent: randomUUID() }),
+    );
+    return { id, remove: () => this.change((region) => removeManagedInterfaces(region, [id])) };
   }
 }

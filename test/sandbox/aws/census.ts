@@ -1,6 +1,7 @@
 import type { Account } from './account.js';
-
-type Entries = [id: string, resource: object][];
+import type { Region } from './region.js';
+import { SERVICES } from './services/index.js';
+import type { Entries } from './services/service.js';
 
 /** Every page of a listing, as entries under the field `id`. */
 async function listed(
@@ -48,24 +49,20 @@ function canonical(value: unknown): unknown {
 
 const isLive = ({ State, Status }: any) => !['terminated', 'deleted'].includes(State?.Name ?? State ?? Status?.Code);
 
-/** Every Route 53 record, as `<zone id>/<name>/<type>`, described as JSON. */
-export async function dnsCensus({ clients: { route53 } }: Account): Promise<Record<string, string>> {
-  const records: Record<string, string> = {};
-  for (const [path] of await listed((i) => route53.listHostedZones(i), 'HostedZones', 'Id')) {
-    const HostedZoneId = path.replace('/hostedzone/', '');
-    let start: object | undefined = {};
-    while (start) {
-      const page: any = await route53.listResourceRecordSets({ HostedZoneId, ...start });
-      for (const record of page.ResourceRecordSets) {
-        records[`${HostedZoneId}/${record.Name}/${record.Type}`] = JSON.stringify(canonical(record));
-      }
-      start = page.IsTruncated && { StartRecordName: page.NextRecordName, StartRecordType: page.NextRecordType };
-    }
-  }
-  return records;
+const described = (entries: Entries): Record<string, string> =>
+  Object.fromEntries(entries.map(([id, resource]) => [id, JSON.stringify(canonical(resource))]));
+
+/** Every Route 53 zone and record, described as JSON. */
+export const dnsCensus = (account: Account) => account.read((region) => described(SERVICES.route53!.census(region)));
+
+/** What the layer holds itself is read from it directly: a dozen more listings would slow every test. */
+function heldByLayer(region: Region): Record<string, string> {
+  const kept = Object.values(region.kept).flatMap((resources) => [...resources]);
+  const served = Object.values(SERVICES).flatMap((service) => service.census(region));
+  return described([...kept.filter(([, resource]) => isLive({ State: resource.state })), ...served]);
 }
 
-/** Every live resource of the account, by id, described as JSON. What is still being deleted counts as live. */
+/** Every live resource, in the account's region or global, by id, as JSON. What is being deleted counts as live. */
 export async function census(account: Account): Promise<Record<string, string>> {
   const { ec2, elb, elbv2, autoscaling, rds } = account.clients;
   const tagsByArn = (arn: string) => elbv2.describeTags({ ResourceArns: [arn] });
@@ -118,6 +115,5 @@ export async function census(account: Account): Promise<Record<string, string>> 
     ),
   ]);
   const live = listings.flat().filter(([, resource]) => isLive(resource));
-  const described = live.map(([id, resource]) => [id, JSON.stringify(canonical(resource))]);
-  return { ...Object.fromEntries(described), ...(await dnsCensus(account)) };
+  return { ...described(live), ...(await account.read(heldByLayer)) };
 }

@@ -26,6 +26,9 @@ const instances: Correction = async (items, region) =>
       return { ...rest, groupSet: [], networkInterfaceSet: [] };
     }
     for (const eni of pluck(instance, 'networkInterfaceSet')) correctAttachment(eni, region);
+    const group = pluck(instance, 'tagSet').find(({ key }) => key === 'aws:autoscaling:groupName')?.value;
+    instance.iamInstanceProfile =
+      region.instanceProfiles.get(instance.instanceId) ?? region.instanceProfiles.get(group);
     if (region.states.has(instance.instanceId)) instance.instanceState = { code: '32', name: 'shutting-down' };
     return instance;
   });
@@ -130,7 +133,7 @@ const acls: Correction = async (items, region) => {
 const connections: Correction = async (_, region) => {
   const found: Item[] = [];
   for (const service of await region.list('endpointServices')) {
-    for (const consumer of region.cloud.regions) {
+    for (const consumer of region.cloud.regions.filter(({ name }) => name === region.name)) {
       for (const endpoint of await consumer.where('endpoints', 'serviceName', service.serviceName)) {
         found.push({
           serviceId: service.serviceId,
@@ -148,6 +151,8 @@ const connections: Correction = async (_, region) => {
 /** moto keeps the tags of deleted resources, and has its own names for some types. */
 const tags: Correction = async (items, region) => {
   const prefixOf = (tag: Item) => tag.resourceId.replace(/-[^-]*$/, '');
+  const kept = Object.values(region.kept).flatMap((resources) => [...resources]);
+  items.push(...kept.flatMap(([resourceId, { tagSet }]) => tagSet.map((tag: Item) => ({ resourceId, ...tag }))));
   let corrected = items;
   for (const kind of KIND_NAMES) {
     const [prefix, resourceType] = KINDS[kind].tagged ?? [];

@@ -15,7 +15,7 @@ function wildcard(value: string): RegExp {
 }
 
 function tagsOf(item: Item): { key: string; value: string }[] {
-  if ('resourceId' in item) return [{ key: item.key, value: item.value }];
+  if ('key' in item) return [{ key: item.key, value: item.value }];
   return [...pluck(item, 'tagSet'), ...pluck(item, 'Tags').map((tag) => ({ key: tag.Key, value: tag.Value }))];
 }
 

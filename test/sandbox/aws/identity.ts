@@ -1,6 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { type Api, AwsError, actionMatches, nest } from './protocol.js';
+import { AwsError, actionMatches } from './protocol.js';
 import type { AwsRequest } from './request.js';
+import { denied, unknownKey } from './wire.js';
 import { type Item, pluck } from './xml.js';
 
 export interface AccessKey {
@@ -18,11 +19,17 @@ export interface Principal {
   revoked?: boolean;
 }
 
+export interface Denial {
+  pattern: string;
+  /** Only here, as a service control policy does. */
+  region?: string;
+}
+
 /** Who the keys belong to, and what each account forbids. */
 export class Identities {
   readonly principals = new Map<string, Principal>();
-  /** Patterns of denied actions, by account. */
-  readonly denials = new Map<string, Set<string>>();
+  /** By account. */
+  readonly denials = new Map<string, Set<Denial>>();
 
   addAccount(): string {
     const id = String(randomInt(10 ** 11, 10 ** 12));
@@ -36,43 +43,59 @@ export class Identities {
     return { accessKeyId, secretAccessKey: randomBytes(30).toString('base64') };
   }
 
-  /** The caller, if its key is good and it may do this. */
-  authorize(api: Api, accessKeyId: string, action: string): Principal {
+  /** The caller, if its key is good. */
+  authenticate({ api, accessKeyId }: AwsRequest): Principal {
     const principal = this.principals.get(accessKeyId);
-    if (!principal || principal.revoked) {
-      throw api === 'ec2'
-        ? new AwsError('AuthFailure', 'AWS was not able to validate the provided access credentials', 401)
-        : new AwsError('InvalidClientTokenId', 'The security token included in the request is invalid.', 403);
-    }
-    if (!principal.admin && this.denies(principal.accountId, action)) throw denial(api, principal, action);
+    if (!principal || principal.revoked) throw unknownKey(api);
     return principal;
   }
 
+  /** Why the caller may not do this, if it may not. */
+  refusal(caller: Principal, { api, permission, region }: AwsRequest): AwsError | undefined {
+    const denial = caller.admin ? undefined : this.denialOf(caller.accountId, permission, region);
+    return denial && denied(api, denialMessage(caller, permission, denial));
+  }
+
+  /** A role's sessions end with it. */
+  endSessions(roleArn: string): void {
+    for (const principal of this.principals.values()) if (principal.role === roleArn) principal.revoked = true;
+  }
+
+  /** Any role can be assumed, even one that no test has made in IAM. */
+  assumedRole(accountId: string, RoleName: string): Item | undefined {
+    const Arn = this.principalsOf(accountId).find(
+      ({ role, revoked }) => !revoked && role?.endsWith(`/${RoleName}`),
+    )?.role;
+    if (!Arn) return undefined;
+    const Path = Arn.slice(Arn.indexOf('/'), -RoleName.length);
+    return { Arn, RoleName, Path, RoleId: `AROA${accountId}`, CreateDate: new Date(0).toISOString() };
+  }
+
   /** The result of an STS or IAM call that is about these keys, of which moto knows nothing. */
-  answer(caller: Principal, { api, action, params }: AwsRequest): Item | undefined {
+  answer(caller: Principal, { api, action, input }: AwsRequest): Item | undefined {
     switch (`${api}:${action}`) {
       case 'sts:GetCallerIdentity':
         return { Account: caller.accountId, Arn: caller.arn, UserId: `AIDA${caller.accountId}` };
       case 'sts:AssumeRole':
-        return this.assumeRole(caller, nest(params));
-      case 'iam:GetRole':
-        return this.getRole(caller, nest(params));
+        return this.assumeRole(caller, input);
       case 'iam:SimulatePrincipalPolicy':
-        return this.simulate(caller, nest(params));
+        return this.simulate(caller, input);
       default:
         return undefined;
     }
   }
 
-  private denies(accountId: string, action: string): boolean {
+  private denialOf(accountId: string, action: string, region: string): Denial | undefined {
     // No policy can deny GetCallerIdentity.
-    if (action === 'sts:GetCallerIdentity') return false;
-    return [...this.denials.get(accountId)!].some((pattern) => actionMatches(pattern, action));
+    if (action === 'sts:GetCallerIdentity') return undefined;
+    return [...this.denials.get(accountId)!].find(
+      (denial) => actionMatches(denial.pattern, action) && (denial.region ?? region) === region,
+    );
   }
 
   private assumeRole(caller: Principal, { RoleArn, RoleSessionName, DurationSeconds = 3600 }: Item): Item {
     const [, accountId = '', name] = /^arn:aws:iam::(\d{12}):role\/(?:.*\/)?([^/]+)$/.exec(RoleArn) ?? [];
-    if (!this.denials.has(accountId)) throw denial('sts', caller, 'sts:AssumeRole');
+    if (!this.denials.has(accountId)) throw denied('sts', denialMessage(caller, 'sts:AssumeRole'));
     const arn = `arn:aws:sts::${accountId}:assumed-role/${name}/${RoleSessionName}`;
     const key = this.issueKey({ accountId, arn, role: RoleArn });
     return {
@@ -90,13 +113,6 @@ export class Identities {
     return [...this.principals.values()].filter((principal) => principal.accountId === accountId);
   }
 
-  private getRole({ accountId }: Principal, { RoleName }: Item): Item | undefined {
-    const Arn = this.principalsOf(accountId).find(({ role }) => role?.endsWith(`/${RoleName}`))?.role;
-    if (!Arn) return undefined;
-    const Path = Arn.slice(Arn.indexOf('/'), -RoleName.length);
-    return { Role: { Arn, RoleName, Path, RoleId: `AROA${accountId}`, CreateDate: new Date(0).toISOString() } };
-  }
-
   private simulate({ accountId }: Principal, input: Item): Item {
     const source = input.PolicySourceArn;
     // A session's ARN will not do: it must be the role's own, with its path.
@@ -104,20 +120,22 @@ export class Identities {
     if (!this.principalsOf(accountId).some(({ arn, role }) => source === (role ?? arn))) {
       throw new AwsError('NoSuchEntity', `The entity ${source} cannot be found.`, 404);
     }
+    const asked = pluck(input, 'ContextEntries').find(({ ContextKeyName }) => ContextKeyName === 'aws:RequestedRegion');
+    const region = asked?.ContextKeyValues[0] ?? '';
     return {
       IsTruncated: false,
       EvaluationResults: pluck(input, 'ActionNames').map((action) => ({
         EvalActionName: action,
         EvalResourceName: '*',
-        EvalDecision: this.denies(accountId, action) ? 'implicitDeny' : 'allowed',
+        EvalDecision: this.denialOf(accountId, action, region) ? 'implicitDeny' : 'allowed',
       })),
     };
   }
 }
 
-function denial(api: Api, { arn }: Principal, action: string): AwsError {
-  const message = `User: ${arn} is not authorized to perform: ${action} because no identity-based policy allows the ${action} action`;
-  return api === 'ec2'
-    ? new AwsError('UnauthorizedOperation', `You are not authorized to perform this operation. ${message}`, 403)
-    : new AwsError('AccessDenied', message, 403);
+function denialMessage({ arn }: Principal, action: string, denial?: Denial): string {
+  const cause = denial?.region
+    ? 'with an explicit deny in a service control policy'
+    : `because no identity-based policy allows the ${action} action`;
+  return `User: ${arn} is not authorized to perform: ${action} ${cause}`;
 }

@@ -1,4 +1,4 @@
-export { type Account, type Clients, createClients } from './account.js';
+export type { Account } from './account.js';
 export * from './builders/clusters.js';
 export * from './builders/compute.js';
 export * from './builders/endpoints.js';
@@ -7,6 +7,7 @@ export * from './builders/network.js';
 export { ownedBy, type Tags } from './builders/tags.js';
 export * from './builders/tenants.js';
 export { census, dnsCensus } from './census.js';
+export { type Clients, createClients } from './clients.js';
 export type { Delays } from './cloud.js';
 export type { Call, Fault } from './hooks.js';
 export type { AccessKey } from './identity.js';

@@ -27,8 +27,8 @@ export interface Kind {
   paging?: Paging;
   /** The id's prefix, and the type that DescribeTags gives. */
   tagged?: [prefix: string, type: string];
-  /** The actions after which moto's listing must be read again. */
-  changedBy: RegExp;
+  /** The actions after which moto's listing must be read again, if moto holds the kind. */
+  changedBy?: RegExp;
 }
 
 const ec2Paging = (max = 1000, rest: Partial<Paging> = {}): Paging => ({
@@ -95,6 +95,7 @@ const kinds = {
       'vpc-id': 'vpcId',
       'subnet-id': 'subnetId',
       'instance-state-name': 'instanceState.name',
+      'iam-instance-profile.arn': 'iamInstanceProfile.arn',
       'instance.group-id': 'groupSet.groupId',
       'block-device-mapping.volume-id': 'blockDeviceMapping.ebs.volumeId',
       'network-interface.network-interface-id': 'networkInterfaceSet.networkInterfaceId',
@@ -224,6 +225,42 @@ const kinds = {
     },
     tagged: ['vgw', 'vpn-gateway'],
     changedBy: /VpnGateway/,
+  },
+  vpnConnections: {
+    api: 'ec2',
+    action: 'DescribeVpnConnections',
+    list: 'vpnConnectionSet',
+    id: 'vpnConnectionId',
+    selectors: { VpnConnectionId: 'vpnConnectionId' },
+    notFound: 'InvalidVpnConnectionID.NotFound',
+    filters: {
+      'vpn-connection-id': 'vpnConnectionId',
+      'vpn-gateway-id': 'vpnGatewayId',
+      'customer-gateway-id': 'customerGatewayId',
+      'transit-gateway-id': 'transitGatewayId',
+      state: 'state',
+    },
+    tagged: ['vpn', 'vpn-connection'],
+  },
+  keyPairs: {
+    api: 'ec2',
+    action: 'DescribeKeyPairs',
+    list: 'keySet',
+    id: 'keyPairId',
+    selectors: { KeyPairId: 'keyPairId', KeyName: 'keyName' },
+    notFound: 'InvalidKeyPair.NotFound',
+    filters: { 'key-pair-id': 'keyPairId', 'key-name': 'keyName', fingerprint: 'keyFingerprint' },
+    tagged: ['key', 'key-pair'],
+  },
+  flowLogs: {
+    api: 'ec2',
+    action: 'DescribeFlowLogs',
+    list: 'flowLogSet',
+    id: 'flowLogId',
+    selectors: { FlowLogId: 'flowLogId' },
+    filters: { 'flow-log-id': 'flowLogId', 'resource-id': 'resourceId', 'log-group-name': 'logGroupName' },
+    paging: ec2Paging(1000, { clamps: true }),
+    tagged: ['fl', 'vpc-flow-log'],
   },
   natGateways: {
     api: 'ec2',

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { type Item, toXml } from './xml.js';
+import type { Item } from './xml.js';
 
 /** A request's form fields, as on the wire: `{ 'InstanceId.1': 'i-…' }`. */
 export type Params = Record<string, string>;
@@ -13,16 +12,36 @@ const VERSIONS = {
   sts: '2011-06-15',
   iam: '2010-05-08',
   route53: '2013-04-01',
+  cloudformation: '2010-05-15',
+  eks: '2017-11-01',
+  efs: '2015-02-01',
+  s3: '2006-03-01',
+  logs: '2014-03-28',
+  sqs: '2012-11-05',
+  events: '2015-10-07',
+  tag: '2017-01-26',
 };
 export type Api = keyof typeof VERSIONS;
 
 export const versionOf = (api: Api) => VERSIONS[api];
 
-/** The name in signatures and IAM actions, which both load balancer APIs share. */
-export const serviceOf = (api: Api) => (api === 'elb' || api === 'elbv2' ? 'elasticloadbalancing' : api);
+const PREFIXES: Partial<Record<Api, string>> = {
+  elb: 'elasticloadbalancing',
+  elbv2: 'elasticloadbalancing',
+  efs: 'elasticfilesystem',
+};
+
+/** The name in IAM actions and, but for the tagging API, in signatures. */
+export const serviceOf = (api: Api) => PREFIXES[api] ?? api;
+
+/** Where the global services live, whatever region a request was signed for. */
+export const GLOBAL_REGION = 'us-east-1';
+export const isGlobal = (api: Api) => api === 'iam' || api === 'route53';
 
 export function apiOf(service: string, version: string | undefined): Api {
   if (service === 'elasticloadbalancing') return version === VERSIONS.elb ? 'elb' : 'elbv2';
+  if (service === 'elasticfilesystem') return 'efs';
+  if (service === 'tagging') return 'tag';
   if (service in VERSIONS) return service as Api;
   throw new AwsError('InvalidAction', `The sandbox does not serve '${service}'`);
 }
@@ -32,6 +51,7 @@ export class AwsError extends Error {
     readonly code: string,
     message: string,
     readonly status = 400,
+    readonly headers: Record<string, string> = {},
   ) {
     super(message);
   }
@@ -41,24 +61,6 @@ export interface Reply {
   status: number;
   body: string;
   headers?: Record<string, string>;
-}
-
-export function success(api: Api, action: string, result: Item): Reply {
-  const requestId = randomUUID();
-  const body =
-    api === 'ec2'
-      ? toXml({ [`${action}Response`]: { ...result, requestId } }, 'item')
-      : toXml({ [`${action}Response`]: { [`${action}Result`]: result, ResponseMetadata: { RequestId: requestId } } });
-  return { status: 200, body };
-}
-
-export function failure(api: Api | undefined, { code, message, status }: AwsError): Reply {
-  const error = { Code: code, Message: message };
-  const document =
-    api === 'ec2'
-      ? { Response: { Errors: { Error: error }, RequestID: randomUUID() } }
-      : { ErrorResponse: { Error: { Type: status < 500 ? 'Sender' : 'Receiver', ...error }, RequestId: randomUUID() } };
-  return { status, body: toXml(document) };
 }
 
 /** `{ 'Filter.1.Value.1': 'a' }` as `{ Filter: [{ Value: ['a'] }] }`. */
@@ -87,4 +89,4 @@ export const numbered = (name: string, values: string[]): Params =>
 export const actionMatches = (pattern: string, action: string) =>
   pattern.endsWith('*') ? action.startsWith(pattern.slice(0, -1)) : action === pattern;
 
-export const isMutating = (action: string) => !/^(Describe|List|Get|Search|Simulate|AssumeRole)/.test(action);
+export const isMutating = (action: string) => !/^(Describe|List|Get|Head|Search|Simulate|AssumeRole)/.test(action);

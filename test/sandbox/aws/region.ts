@@ -14,8 +14,20 @@ export class Region {
   /** By interface id, where it was said. */
   readonly deleteOnTermination = new Map<string, boolean>();
   readonly protectedInstances = new Set<string>();
+  /** By the id of an instance or a launch template, or the name of an auto scaling group. moto has no IAM here. */
+  readonly instanceProfiles = new Map<string, Item>();
+  /** The EC2 kinds that are kept here, and not in moto, by id. */
+  readonly kept = {
+    keyPairs: new Map<string, Item>(),
+    flowLogs: new Map<string, Item>(),
+    vpnConnections: new Map<string, Item>(),
+  };
 
-  private readonly fromMoto = new Map<KindName, Item[]>();
+  // These start empty. Asking moto would make it build the whole region, with its default VPC.
+  private readonly fromMoto = new Map<KindName, Item[]>([
+    ['tags', []],
+    ['snapshots', []],
+  ]);
   private readonly corrected = new Map<KindName, Item[]>();
   private past: { until: number; listings: Map<KindName, Item[]> }[] = [];
 
@@ -76,8 +88,13 @@ export class Region {
       return await work();
     } finally {
       if (listings.size > 0) this.past.push({ until: at ?? Date.now(), listings });
-      for (const region of this.cloud.regions) region.corrected.clear();
+      this.refresh();
     }
+  }
+
+  /** Makes the listings show what a rule has just changed. */
+  refresh(): void {
+    for (const region of this.cloud.regions) region.corrected.clear();
   }
 
   /** Drops the listings that an action may have changed. A peering shows in the other account too. */
@@ -85,7 +102,7 @@ export class Region {
     for (const region of /VpcPeering/.test(action) ? this.cloud.regions : [this]) {
       region.corrected.clear();
       for (const kind of KIND_NAMES) {
-        if (action.endsWith('Tags') || KINDS[kind].changedBy.test(action)) region.fromMoto.delete(kind);
+        if (action.endsWith('Tags') || KINDS[kind].changedBy?.test(action)) region.fromMoto.delete(kind);
       }
     }
   }
@@ -94,6 +111,7 @@ export class Region {
   async uncorrected(kind: KindName): Promise<Item[]> {
     // moto knows nothing of connections.
     if (kind === 'connections') return [];
+    if (kind in this.kept) return structuredClone([...this.kept[kind as keyof Region['kept']].values()]);
     if (!this.fromMoto.has(kind)) {
       const { api, action, list, paging } = KINDS[kind];
       const items: Item[] = [];

@@ -7,9 +7,11 @@ import { Cloud, type Delays, pacedDelays } from './cloud.js';
 import { dispatch } from './dispatch.js';
 import { type Call, type Fault, type Hook, Hooks } from './hooks.js';
 import { Identities } from './identity.js';
-import { AwsError, failure, isMutating, type Reply, serviceOf, success } from './protocol.js';
+import { AwsError, isMutating, type Reply } from './protocol.js';
 import { RateLimits } from './rate-limits.js';
 import { type AwsRequest, readRequest } from './request.js';
+import { refuseEach } from './services/s3.js';
+import { failure, success } from './wire.js';
 
 export interface AwsSandboxOptions {
   motoUrl: string;
@@ -28,8 +30,6 @@ export interface AwsSandboxOptions {
 
 const asAwsError = (error: unknown) =>
   error instanceof AwsError ? error : new AwsError('InternalError', String((error as Error).stack ?? error), 500);
-
-const actionOf = ({ api, action }: AwsRequest) => `${serviceOf(api)}:${action}`;
 
 /** moto, behind a layer that is as strict as AWS. */
 export class AwsSandbox {
@@ -55,13 +55,13 @@ export class AwsSandbox {
     this.region = options.region ?? 'eu-west-1';
     this.delays = { ...pacedDelays(options.pace ?? 0.01), ...options.delays };
     this.listingLagMs = options.listingLagMs ?? 0;
-    this.cloud = new Cloud(options.motoUrl, this);
+    this.cloud = new Cloud(options.motoUrl, this, this.identities);
     this.account = this.addAccount();
     server.on('request', (message, response) => this.serve(message, response));
   }
 
   addAccount(): Account {
-    const account = new Account(this.url, this.region, this.identities, this.cloud);
+    const account = new Account(this.url, this.region, this.cloud);
     this.accounts.push(account);
     return account;
   }
@@ -102,7 +102,7 @@ export class AwsSandbox {
     const { accessKeyId, params } = request;
     const account = this.identities.principals.get(accessKeyId)?.accountId;
     const mutating = isMutating(request.action);
-    const call: Call = { at: Date.now(), account, accessKeyId, action: actionOf(request), params, mutating };
+    const call: Call = { at: Date.now(), account, accessKeyId, action: request.permission, params, mutating };
     this.calls.push(call);
     if (this.options.latencyMs) await sleep(this.options.latencyMs);
 
@@ -121,7 +121,11 @@ export class AwsSandbox {
 
   private async answer(request: AwsRequest): Promise<Reply> {
     const { rateLimits, emptyPages = true, pageSize } = this.options;
-    const caller = this.identities.authorize(request.api, request.accessKeyId, actionOf(request));
+    const caller = this.identities.authenticate(request);
+    const refusal = this.identities.refusal(caller, request);
+    if (refusal && request.action === 'DeleteObjects')
+      return success('s3', request.action, refuseEach(request.input, refusal));
+    if (refusal) throw refusal;
     if (rateLimits && !caller.admin) this.rateLimits.take(caller.accountId, request);
 
     const result = this.identities.answer(caller, request);

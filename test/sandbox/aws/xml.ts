@@ -16,6 +16,21 @@ function unwrapLists(node: any): any {
 /** The children of the root element. */
 export const parseXml = (text: string): Item => unwrapLists(Object.values(parser.parse(text))[0] || {});
 
+const bodyParser = new XMLParser({
+  parseTagValue: false,
+  ignoreDeclaration: true,
+  trimValues: false,
+  htmlEntities: true,
+});
+
+/** The children of a REST request's root element. A lone entry is no array, so read lists with `pluck`. */
+export const parseBody = (text: string): Item => Object.values<Item>(bodyParser.parse(text))[0] || {};
+
+/** A list whose entries each take the name of its field, as in the REST APIs. */
+export class Repeated {
+  constructor(readonly entries: unknown[]) {}
+}
+
 export function toXml(node: unknown, entry: 'item' | 'member' = 'member'): string {
   if (Array.isArray(node)) return node.map((child) => toXml({ [entry]: child }, entry)).join('');
   if (typeof node !== 'object' || node === null) {
@@ -23,7 +38,9 @@ export function toXml(node: unknown, entry: 'item' | 'member' = 'member'): strin
   }
   return Object.entries(node)
     .filter(([, child]) => child !== undefined)
-    .map(([name, child]) => `<${name}>${toXml(child, entry)}</${name}>`)
+    .flatMap(([name, child]) =>
+      (child instanceof Repeated ? child.entries : [child]).map((one) => `<${name}>${toXml(one, entry)}</${name}>`),
+    )
     .join('');
 }
 

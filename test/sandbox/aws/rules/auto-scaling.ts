@@ -1,8 +1,23 @@
 import { AwsError } from '../protocol.js';
+import { refuseReserved } from '../services/tags.js';
 import { pluck } from '../xml.js';
 import type { Rules } from './rule.js';
 
 export const autoScalingRules: Rules = {
+  async CreateAutoScalingGroup({ region, input: { AutoScalingGroupName: name, LaunchTemplate }, forward }) {
+    const result = await forward();
+    const profile = region.instanceProfiles.get(LaunchTemplate?.LaunchTemplateId);
+    if (profile) region.instanceProfiles.set(name, profile);
+    else region.instanceProfiles.delete(name);
+    return result;
+  },
+
+  async DeleteTags({ region, input, forward }) {
+    for (const name of pluck(input, 'Tags.ResourceId')) await region.get('autoScalingGroups', name);
+    refuseReserved(pluck(input, 'Tags.Key'), 'ValidationError');
+    return forward();
+  },
+
   async DeleteAutoScalingGroup({ region, input: { AutoScalingGroupName: name, ForceDelete }, forward }) {
     const group = await region.find('autoScalingGroups', name);
     if (!group)

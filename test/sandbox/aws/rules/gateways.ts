@@ -21,6 +21,9 @@ export const gatewayRules: Rules = {
     if (pluck(gateway, 'attachments.state').includes('attached')) {
       throw new AwsError('IncorrectState', `The VPN gateway ${VpnGatewayId} is still attached.`);
     }
+    if ((await region.where('vpnConnections', 'vpnGatewayId', VpnGatewayId)).some(({ state }) => state !== 'deleted')) {
+      throw new AwsError('IncorrectState', `The VPN gateway ${VpnGatewayId} is in use by a VPN connection.`);
+    }
     return forward();
   },
 

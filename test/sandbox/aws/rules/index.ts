@@ -4,10 +4,13 @@ import { endpointRules } from './endpoints.js';
 import { gatewayRules } from './gateways.js';
 import { instanceRules } from './instances.js';
 import { interfaceRules } from './interfaces.js';
+import { keptRules } from './kept.js';
 import { classicLoadBalancerRules, loadBalancerRules } from './load-balancers.js';
 import { networkRules } from './networks.js';
+import { regionRules } from './regions.js';
 import type { Rules } from './rule.js';
 import { securityGroupRules } from './security-groups.js';
+import { tagRules } from './tags.js';
 
 export const RULES: Partial<Record<Api, Rules>> = {
   ec2: {
@@ -17,6 +20,9 @@ export const RULES: Partial<Record<Api, Rules>> = {
     ...gatewayRules,
     ...endpointRules,
     ...instanceRules,
+    ...keptRules,
+    ...tagRules,
+    ...regionRules,
   },
   elb: classicLoadBalancerRules,
   elbv2: loadBalancerRules,

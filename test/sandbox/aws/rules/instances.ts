@@ -1,5 +1,6 @@
 import { AwsError, numbered } from '../protocol.js';
 import type { Region } from '../region.js';
+import { iamOf } from '../services/iam-entities.js';
 import { type Item, pluck } from '../xml.js';
 import { DONE, type Rules } from './rule.js';
 
@@ -11,14 +12,23 @@ async function finishTermination(region: Region, ids: string[]): Promise<void> {
   if (due.length) await region.call('ec2', 'TerminateInstances', numbered('InstanceId', due));
 }
 
+function profileFor(region: Region, asked: Item | undefined): Item | undefined {
+  if (!asked) return undefined;
+  const profile = iamOf(region).profiles.get(asked.Name ?? asked.Arn.split('/').at(-1));
+  if (!profile) throw new AwsError('InvalidParameterValue', `Invalid IAM Instance Profile ${asked.Name ?? asked.Arn}`);
+  return { arn: profile.arn, id: profile.id };
+}
+
 /** Protection and the interfaces' flags are kept here: moto ignores the one at launch, and cannot change the other. */
 export const instanceRules: Rules = {
   async RunInstances({ region, input, params, forward }) {
     const fields = Object.entries(params).filter(
-      ([name]) => !/^NetworkInterface\.\d+\.DeleteOnTermination$/.test(name),
+      ([name]) => !/^NetworkInterface\.\d+\.DeleteOnTermination$|^IamInstanceProfile/.test(name),
     );
+    const profile = profileFor(region, input.IamInstanceProfile);
     const result = await forward(Object.fromEntries(fields));
     for (const instance of pluck(result, 'instancesSet')) {
+      if (profile) region.instanceProfiles.set(instance.instanceId, profile);
       if (input.DisableApiTermination === 'true') region.protectedInstances.add(instance.instanceId);
       for (const { networkInterfaceId, attachment } of pluck(instance, 'networkInterfaceSet')) {
         const asked = pluck(input, 'NetworkInterface').find((eni) => eni.DeviceIndex === attachment.deviceIndex);
@@ -81,10 +91,19 @@ export const instanceRules: Rules = {
     return { ...result, status: 'pending' };
   },
 
-  async CreateLaunchTemplate({ input, params, forward }) {
+  async DeleteSnapshot({ region, input: { SnapshotId }, forward }) {
+    await region.get('snapshots', SnapshotId);
+    return forward();
+  },
+
+  async CreateLaunchTemplate({ region, input, params, forward }) {
     // moto's auto scaling reads only the groups given by name, but takes an id for a name.
     const groups = ['SecurityGroup', 'SecurityGroupId'].flatMap((field) => pluck(input.LaunchTemplateData, field));
-    return forward({ ...params, ...numbered('LaunchTemplateData.SecurityGroup', groups) });
+    const profile = profileFor(region, input.LaunchTemplateData?.IamInstanceProfile);
+    const fields = Object.fromEntries(Object.entries(params).filter(([name]) => !name.includes('IamInstanceProfile')));
+    const result = await forward({ ...fields, ...numbered('LaunchTemplateData.SecurityGroup', groups) });
+    if (profile) region.instanceProfiles.set(result.launchTemplate.launchTemplateId, profile);
+    return result;
   },
 
   async DeleteLaunchTemplate({ region, input: { LaunchTemplateId }, forward }) {

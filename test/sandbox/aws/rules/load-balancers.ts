@@ -1,6 +1,7 @@
 import { addManagedInterface, interfacesOf, removeManagedInterfaces } from '../managed-interfaces.js';
 import { AwsError } from '../protocol.js';
 import type { Region } from '../region.js';
+import { refuseReserved } from '../services/tags.js';
 import { pluck } from '../xml.js';
 import type { Rule, Rules } from './rule.js';
 
@@ -9,6 +10,13 @@ const MAX_TAGGED = 20;
 function checkTagBatch(ids: string[]): void {
   if (ids.length < 1 || ids.length > MAX_TAGGED) {
     throw new AwsError('ValidationError', `Between 1 and ${MAX_TAGGED} resources can be described at a time`);
+  }
+}
+
+async function checkExist(region: Region, arns: string[]): Promise<void> {
+  for (const arn of arns) {
+    if (arn.includes(':loadbalancer/')) await region.get('loadBalancers', arn);
+    if (arn.includes(':targetgroup/')) await region.get('targetGroups', arn);
   }
 }
 
@@ -28,6 +36,14 @@ const setGroups: Rule = async ({ region, input, forward }) => {
 
 export const classicLoadBalancerRules: Rules = {
   ApplySecurityGroupsToLoadBalancer: setGroups,
+
+  async RemoveTags({ region, input, forward }) {
+    const names = pluck(input, 'LoadBalancerNames');
+    if (names.length !== 1) throw new AwsError('ValidationError', 'Only one load balancer can be named at a time');
+    await region.get('classicLoadBalancers', names[0]);
+    refuseReserved(pluck(input, 'Tags.Key'), 'ValidationError');
+    return forward();
+  },
 
   async CreateLoadBalancer({ region, input: { LoadBalancerName: name, Scheme }, forward }) {
     const result = await forward();
@@ -58,6 +74,12 @@ export const classicLoadBalancerRules: Rules = {
 
 export const loadBalancerRules: Rules = {
   SetSecurityGroups: setGroups,
+
+  async RemoveTags({ region, input, forward }) {
+    await checkExist(region, pluck(input, 'ResourceArns'));
+    refuseReserved(pluck(input, 'TagKeys'), 'ValidationError');
+    return forward();
+  },
 
   async CreateLoadBalancer({ region, input, forward }) {
     const result = await forward();
@@ -109,10 +131,7 @@ export const loadBalancerRules: Rules = {
   async DescribeTags({ region, input, forward }) {
     const arns: string[] = pluck(input, 'ResourceArns');
     checkTagBatch(arns);
-    for (const arn of arns) {
-      if (arn.includes(':loadbalancer/')) await region.get('loadBalancers', arn);
-      if (arn.includes(':targetgroup/')) await region.get('targetGroups', arn);
-    }
+    await checkExist(region, arns);
     return forward();
   },
 };

@@ -46,6 +46,11 @@ async function dropAssociations(region: Region, { subnetId, vpcId }: Item): Prom
   }
 }
 
+/** A flow log goes with what it watches. */
+function dropFlowLogs({ kept: { flowLogs } }: Region, resourceId: string): void {
+  for (const [id, log] of flowLogs) if (log.resourceId === resourceId) flowLogs.delete(id);
+}
+
 export const networkRules: Rules = {
   async DeleteVpc({ region, input: { VpcId }, forward }) {
     const vpc = await region.get('vpcs', VpcId);
@@ -55,6 +60,7 @@ export const networkRules: Rules = {
     }
     // moto would delete the options with the VPC.
     if (vpc.dhcpOptionsId !== 'default') await dropDhcpOptions(region, VpcId);
+    dropFlowLogs(region, VpcId);
     return forward();
   },
 
@@ -62,6 +68,7 @@ export const networkRules: Rules = {
     const subnet = await region.get('subnets', SubnetId);
     if ((await region.where('interfaces', 'subnetId', SubnetId)).length) throw dependencyViolation('subnet', SubnetId);
     await dropAssociations(region, subnet);
+    dropFlowLogs(region, SubnetId);
     return forward();
   },
 

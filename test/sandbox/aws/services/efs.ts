@@ -1,0 +1,124 @@
+import { addManagedInterface, removeManagedInterfaces } from '../managed-interfaces.js';
+import type { Region } from '../region.js';
+import { type Item, pluck } from '../xml.js';
+import { arnOf, type Entries, fail, hex, pageOf, perRegion, type Service } from './service.js';
+import { asList, fromList, type Tags, untag } from './tags.js';
+
+interface FileSystem {
+  id: string;
+  token: string;
+  created: number;
+  tags: Tags;
+}
+
+const fileSystemsOf = perRegion(() => new Map<string, FileSystem>());
+export const mountTargetsOf = perRegion(() => new Map<string, Item>());
+
+export const fileSystemAt = (region: Region, id: string) =>
+  fileSystemsOf(region).get(id.split('/').at(-1)!) ??
+  fail('FileSystemNotFound', `File system '${id}' does not exist.`, 404);
+
+const mountTargetAt = (region: Region, id: string) =>
+  mountTargetsOf(region).get(id) ?? fail('MountTargetNotFound', `Mount target '${id}' does not exist.`, 404);
+
+const targetsOf = (region: Region, id: string) =>
+  [...mountTargetsOf(region).values()].filter(({ FileSystemId }) => FileSystemId === id);
+
+const shown = (region: Region, { id, token, created, tags }: FileSystem) => ({
+  FileSystemId: id,
+  FileSystemArn: arnOf(region, 'elasticfilesystem', `file-system/${id}`),
+  OwnerId: region.accountId,
+  CreationToken: token,
+  CreationTime: created,
+  LifeCycleState: 'available',
+  Name: tags.Name,
+  NumberOfMountTargets: targetsOf(region, id).length,
+  PerformanceMode: 'generalPurpose',
+  SizeInBytes: { Value: 2 ** 30 },
+  Tags: asList(tags),
+});
+
+const paging = ({ Marker, MaxItems }: Item, usual: number) => ({
+  token: Marker,
+  size: MaxItems,
+  max: 2 ** 31 - 1,
+  usual,
+  invalid: 'BadRequest',
+});
+
+export const efs: Service = {
+  census: (region): Entries => [...fileSystemsOf(region), ...mountTargetsOf(region)],
+  actions: {
+    CreateFileSystem({ region, input }) {
+      const [id, tags] = [`fs-${hex(17)}`, fromList(pluck(input, 'Tags'))];
+      fileSystemsOf(region).set(id, { id, token: input.CreationToken, created: Math.floor(Date.now() / 1000), tags });
+      return shown(region, fileSystemAt(region, id));
+    },
+
+    DescribeFileSystems({ region, input, quirks }) {
+      if (input.FileSystemId) return { FileSystems: [shown(region, fileSystemAt(region, input.FileSystemId))] };
+      const { page, next } = pageOf(fileSystemsOf(region).values(), ({ id }) => id, paging(input, 100), quirks);
+      return { FileSystems: page.map((system) => shown(region, system)), NextMarker: next };
+    },
+
+    DeleteFileSystem({ region, input }) {
+      const { id } = fileSystemAt(region, input.FileSystemId);
+      if (targetsOf(region, id).length)
+        fail('FileSystemInUse', `File system '${id}' has mount targets created in it.`, 409);
+      fileSystemsOf(region).delete(id);
+    },
+
+    async CreateMountTarget({ region, input: { FileSystemId, SubnetId, SecurityGroups } }) {
+      fileSystemAt(region, FileSystemId);
+      const { vpcId, availabilityZone } = await region.get('subnets', SubnetId);
+      if (
+        targetsOf(region, FileSystemId).some((t) => t.AvailabilityZoneName === availabilityZone || t.VpcId !== vpcId)
+      ) {
+        fail('MountTargetConflict', 'A file system has one mount target in each zone, all in one VPC.', 409);
+      }
+      const MountTargetId = `fsmt-${hex(17)}`;
+      const defaultGroup = (await region.where('groups', 'vpcId', vpcId)).find((g) => g.groupName === 'default')!;
+      const NetworkInterfaceId = await addManagedInterface(region, SubnetId, {
+        parent: MountTargetId,
+        description: `EFS mount target for ${FileSystemId} (${MountTargetId})`,
+        interfaceType: 'efs',
+        requesterId: '000000000005',
+        groupIds: SecurityGroups ?? [defaultGroup.groupId],
+      });
+      const place = { SubnetId, VpcId: vpcId, AvailabilityZoneName: availabilityZone, NetworkInterfaceId };
+      const target = { MountTargetId, FileSystemId, OwnerId: region.accountId, LifeCycleState: 'available', ...place };
+      mountTargetsOf(region).set(MountTargetId, target);
+      return target;
+    },
+
+    DescribeMountTargets({ region, input, quirks }) {
+      if (Boolean(input.FileSystemId) === Boolean(input.MountTargetId)) {
+        fail('BadRequest', 'You must specify exactly one of FileSystemId, MountTargetId or AccessPointId.');
+      }
+      if (input.MountTargetId) return { MountTargets: [mountTargetAt(region, input.MountTargetId)] };
+      const targets = targetsOf(region, fileSystemAt(region, input.FileSystemId).id);
+      const { page, next } = pageOf(targets, ({ MountTargetId }) => MountTargetId, paging(input, 10), quirks);
+      return { MountTargets: page, NextMarker: next };
+    },
+
+    DescribeMountTargetSecurityGroups({ region, input }) {
+      const { NetworkInterfaceId } = mountTargetAt(region, input.MountTargetId);
+      return { SecurityGroups: region.managedInterfaces.get(NetworkInterfaceId)!.groupIds };
+    },
+
+    DeleteMountTarget({ region, input: { MountTargetId } }) {
+      const target = mountTargetAt(region, MountTargetId);
+      if (target.LifeCycleState === 'deleting') return;
+      target.LifeCycleState = 'deleting';
+      region.later('mountTarget', async () => {
+        mountTargetsOf(region).delete(MountTargetId);
+        await removeManagedInterfaces(region, [target.NetworkInterfaceId]);
+      });
+    },
+
+    TagResource: ({ region, input }) =>
+      void Object.assign(fileSystemAt(region, input.ResourceId).tags, fromList(input.Tags)),
+    UntagResource: ({ region, input }) =>
+      untag(fileSystemAt(region, input.ResourceId).tags, input.tagKeys, 'BadRequest'),
+  },
+};
