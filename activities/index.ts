@@ -1,6 +1,6 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { ClusterObject, Halt, Move, Observation } from '../model/cluster.js';
-import type { DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
+import type { Announcement, DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
 import type { Refusal } from '../model/refusal.js';
 import type { Inventory, Order, Outcome, Search } from '../model/resource.js';
 import type { Sighting } from '../model/unstick.js';
@@ -11,6 +11,7 @@ import { openPlatform } from './platforms/index.js';
 import type { Receipts } from './receipts.js';
 import { survey } from './survey.js';
 import { type WaitClock, waitUntilGone } from './wait.js';
+import type { Webhook } from './webhook.js';
 
 /** These delete nothing. */
 export interface Readings {
@@ -25,6 +26,8 @@ export interface Readings {
   undoTemporaryChanges(target: Target, backToSleep: boolean): Promise<{ reachedCluster: boolean }>;
   findNearestNames(target: Target): Promise<string>;
   writeReceipt(record: DeletionRecord): Promise<void>;
+  hasWebhook(): Promise<boolean>;
+  callWebhook(announcement: Announcement): Promise<void>;
 }
 
 export type Collect = (target: Target, kind: string, orders: Order[]) => Promise<Outcome[]>;
@@ -39,7 +42,7 @@ export interface Changes {
   default: Collect;
 }
 
-export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readings {
+export function createReadings(openCloud: OpenCloud, receipts: Receipts, webhook?: Webhook): Readings {
   return {
     plan: activity((input) => plan(openCloud, input)),
     checkCredentials: activity(async (target) => {
@@ -56,6 +59,8 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts): Readin
     ),
     findNearestNames: activity(async (target) => explainNoTrace(await openCloud(target), target.request.name)),
     writeReceipt: activity((record) => receipts.save(record)),
+    hasWebhook: async () => webhook !== undefined,
+    callWebhook: activity(async (announcement) => webhook?.(announcement, cancellationSignal())),
   };
 }
 

@@ -28,17 +28,20 @@ export class Receipts {
 
   /** Those whose id starts so. An unreadable one is an error, since it may hold keeps that a new run must inherit. */
   async read(idPrefix = ''): Promise<DeletionRecord[]> {
-    const files = await readdir(this.folder).catch((error: NodeJS.ErrnoException) =>
-      error.code === 'ENOENT' ? [] : Promise.reject(error),
-    );
     const records: DeletionRecord[] = [];
-    for (const file of files.filter((name) => name.startsWith(idPrefix) && name.endsWith('.json'))) {
-      records.push(await this.readOne(join(this.folder, file)));
-    }
+    for (const file of await this.files()) if (file.startsWith(idPrefix)) records.push(await this.readFile(file));
     return records;
   }
 
-  private async readOne(path: string): Promise<DeletionRecord> {
+  async files(): Promise<string[]> {
+    const files = await readdir(this.folder).catch((error: NodeJS.ErrnoException) =>
+      error.code === 'ENOENT' ? [] : Promise.reject(error),
+    );
+    return files.filter((file) => file.endsWith('.json'));
+  }
+
+  async readFile(file: string): Promise<DeletionRecord> {
+    const path = join(this.folder, file);
     try {
       const record: DeletionRecord = JSON.parse(new TextDecoder().decode(await readFile(path)));
       if (record.format !== 1) throw new Error(`its format is ${record.format}, and this release reads format 1`);

@@ -1,14 +1,13 @@
 import { type Decom, openDecom } from '../client/index.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
-import { RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
-import { configuredTemporal, defaultHome } from '../workers/settings.js';
 import { EXIT, exitFor } from './exit.js';
 import { writeHtml } from './html.js';
 import { interruption, type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
 import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
+import type { ServiceFlags } from './service.js';
 
 export { deleteCluster } from './delete.js';
 export { scan } from './scan.js';
@@ -82,21 +81,12 @@ export async function cancel(decom: Decom, name: string): Promise<Outcome> {
   return showing({ ...document, message }, exit);
 }
 
-export async function worker(): Promise<Outcome> {
-  const temporal = await configuredTemporal();
-  if (!temporal) {
-    throw new RequestError(
-      'No Temporal server is configured: set TEMPORAL_ADDRESS. Without one, decom delete is its own worker.',
-    );
-  }
-  const { installRuntime, startWorker } = await import('../workers/worker.js');
-  installRuntime('INFO');
+export async function worker(flags: ServiceFlags): Promise<Outcome> {
   const stop = interruption();
-  const running = await startWorker(temporal, defaultHome());
-  await running.allowChanges();
-  process.stderr.write(`Serving the task queue ${temporal.taskQueue} at ${temporal.connection.address}\n`);
-  if (stop.aborted) await running.stop();
-  else stop.addEventListener('abort', () => void running.stop());
-  await running.ended;
-  return { json: { stopped: true }, text: 'The worker has stopped.', exit: EXIT.done };
+  return (await import('./service.js')).worker(flags, stop);
+}
+
+export async function serve(flags: ServiceFlags): Promise<Outcome> {
+  const stop = interruption();
+  return (await import('./service.js')).serve(flags, stop);
 }

@@ -36,9 +36,7 @@ export async function carryOut(decom: Decom, flags: DeleteFlags, job: Job): Prom
   const timeoutMs = flags.timeout === undefined ? undefined : durationMs(flags.timeout);
   if (flags.timeout !== undefined && !timeoutMs) throw new RequestError(`--timeout: ${DURATION_HINT}, and not zero`);
   if (!flags.yes && !process.stdin.isTTY) throw new RequestError('There is no terminal to confirm at. Pass --yes.');
-  if (flags.detach && !decom.workersStay) {
-    throw new RequestError('--detach needs a worker that will stay: set TEMPORAL_ADDRESS and run decom worker.');
-  }
+  if (flags.detach) await decom.detach();
 
   const stops: AbortSignal[] = [];
   let document = await job.start({

@@ -22,7 +22,7 @@ async function run(action: Action): Promise<void> {
   try {
     const { json, text, exit } = await action(commands, decom);
     if (wantsJson) printJson(json);
-    else process.stdout.write(`${text}\n`);
+    else if (text) process.stdout.write(`${text}\n`);
     process.exitCode = exit;
   } finally {
     await decom.close();

@@ -11,6 +11,15 @@ const NAME = "the cluster's name, or the deletion's id";
 const SKIP_SERVICE = 'do not look at this AWS service, such as iam or route53; repeatable';
 const HTML = 'also write it as one page, with the graph and the evidence';
 
+const HOST = 'the address to listen on (default: 127.0.0.1)';
+
+const SERVE_SETTINGS = `
+Environment:
+  DECOM_API_TOKEN       the bearer token for /v1; required
+  DECOM_API_READ_TOKEN  a second token, which can only GET
+  DECOM_WEBHOOK_URL     gets a POST when a deletion needs a person, or ends
+  DECOM_LOG_LEVEL       trace, debug, info, warn, error or silent (default: info)`;
+
 const EXIT_CODES = `
 Exit codes:
   0  done and verified, or the command did what it was asked
@@ -59,7 +68,7 @@ function withRequestFlags(command: Command): Command {
 function withRunFlags(command: Command): Command {
   return command
     .option('-y, --yes', 'do not ask; needed without a terminal')
-    .option('--detach', 'start it and return; needs a configured Temporal server')
+    .option('--detach', 'start it and return; needs decom serve, or a configured Temporal server')
     .option('--timeout <duration>', 'stop following after this long, and exit 3')
     .option('--exit-when-blocked', 'exit 3 as soon as only a person can help');
 }
@@ -188,8 +197,16 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
     .option('--skip-service <name>', SKIP_SERVICE, addIds)
     .action((flags) => run((commands) => commands.scan(flags)));
 
-  command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '').action(() =>
-    run((commands) => commands.worker()),
-  );
+  command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '', '--port 9090')
+    .option('--port <port>', 'serve /healthz, /readyz and /metrics on this port')
+    .option('--host <address>', HOST)
+    .action((flags) => run((commands) => commands.worker(flags)));
+
+  command('serve', "run the HTTP API and a worker; with the embedded server, also Temporal's UI", '--port 8080')
+    .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 8080)')
+    .option('--host <address>', HOST)
+    .option('--no-worker', 'run only the API; needs a configured Temporal server')
+    .addHelpText('after', SERVE_SETTINGS)
+    .action((flags) => run((commands) => commands.serve(flags)));
   return program;
 }

@@ -1,8 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
-import { messageOf } from '../model/errors.js';
-import type { PlanInput, PlanResult } from '../model/protocol.js';
+import { messageOf, UnavailableError } from '../model/errors.js';
+import { PLAN_WORKFLOW, type PlanInput, type PlanResult, STATUS_QUERY } from '../model/protocol.js';
 import { dataConverter } from '../workers/codec.js';
 import type { TemporalSettings } from '../workers/settings.js';
+import type { Run } from './enrolments.js';
 
 /** Where deletions run: on a configured Temporal server with workers of its own, or on the embedded one. */
 export interface Backend {
@@ -14,6 +16,10 @@ export interface Backend {
   uiUrl(): Promise<string | undefined>;
   taskQueue(id: string): string;
   plan(input: PlanInput): Promise<PlanResult>;
+  /** Leaves what is started from now on to a worker that stays. Throws if there can be none. */
+  detach(): Promise<void>;
+  /** Notes whose run it is, before it is started or joined. */
+  enrol(run: Run): Promise<void>;
   isServed(id: string): Promise<boolean>;
   isServedElsewhere(id: string): Promise<boolean>;
   /** Runs `ask` with a worker that answers for the deletion, without resuming it. */
@@ -35,7 +41,7 @@ export async function connectTo({ connection, namespace }: TemporalSettings): Pr
       dataConverter,
     });
   } catch (error) {
-    throw new Error(`Temporal at ${address} cannot be reached: ${messageOf(error)}`);
+    throw new UnavailableError(`Temporal at ${address} cannot be reached: ${messageOf(error)}`);
   }
 }
 
@@ -45,6 +51,24 @@ export async function planHere(input: PlanInput): Promise<PlanResult> {
     import('../activities/cloud.js'),
   ]);
   return plan(cloudOpener(), input);
+}
+
+/** Gives nothing if no worker answers. */
+export async function planOnWorker(
+  client: Client,
+  taskQueue: string,
+  input: PlanInput,
+): Promise<PlanResult | undefined> {
+  const handle = await client.workflow.start<(input: PlanInput) => Promise<PlanResult>>(PLAN_WORKFLOW, {
+    workflowId: `plan-${input.id}-${randomUUID()}`,
+    taskQueue,
+    workflowExecutionTimeout: '30 minutes',
+    staticSummary: `Plan the deletion of \`${input.request.name}\``,
+    args: [input],
+  });
+  if (await askQuickly(client, () => handle.query(STATUS_QUERY))) return handle.result();
+  await handle.terminate('No worker answered').catch(() => undefined);
+  return undefined;
 }
 
 const ANSWER_LIMIT_MS = 5000;

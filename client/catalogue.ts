@@ -2,7 +2,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Receipts } from '../activities/receipts.js';
 import { present, unique } from '../model/collections.js';
 import { hasEnded } from '../model/document.js';
-import { NoSuchDeletionError, RequestError } from '../model/errors.js';
+import { ConflictError, NoSuchDeletionError } from '../model/errors.js';
 import { nearest } from '../model/nearest.js';
 import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY, UNSTICK_WORKFLOW } from '../model/protocol.js';
 import { isUnstickId } from '../model/unstick.js';
@@ -44,6 +44,11 @@ export class Catalogue {
     return this.latest([...(await this.listed('')), ...(await this.receipts.read())]);
   }
 
+  /** Every run that Temporal knows, in no order; given a time, only those that can have changed since. */
+  openOrClosedSince(time?: Date): AsyncIterable<DeletionRecord> {
+    return this.matching(time ? ` AND (ExecutionStatus = 'Running' OR CloseTime > '${time.toISOString()}')` : '');
+  }
+
   async byId(id: string): Promise<DeletionRecord | undefined> {
     if (!PLAIN.test(id)) return undefined;
     const live = await this.described(id);
@@ -73,7 +78,7 @@ export class Catalogue {
         ({ document: { id, account = '-', region = '-', state }, request: { platform } }) =>
           `  ${id}  ${account}  ${region}  ${platform?.namespace ?? ''}  ${state}`,
       );
-      throw new RequestError(`More than one deletion is named ${nameOrId}. Give the id:\n${lines.join('\n')}`);
+      throw new ConflictError(`More than one deletion is named ${nameOrId}. Give the id:\n${lines.join('\n')}`);
     }
     const names = nearest(
       nameOrId,
@@ -87,7 +92,8 @@ export class Catalogue {
     // Of two copies of one run, the one that has ended is the later.
     const ended = (record: DeletionRecord): number => Number(hasEnded(record.document.state));
     const ordered = newestFirst(records.toSorted((a, b) => ended(b) - ended(a)));
-    return ordered.filter((record) => ordered.find(({ document }) => document.id === record.document.id) === record);
+    const first = new Map(ordered.toReversed().map((record) => [record.document.id, record]));
+    return ordered.filter((record) => first.get(record.document.id) === record);
   }
 
   private async described(id: string): Promise<DeletionRecord | undefined> {
@@ -101,11 +107,15 @@ export class Catalogue {
   }
 
   private async listed(condition: string): Promise<DeletionRecord[]> {
-    if (!this.backend.mayHaveDeletions()) return [];
+    const records: DeletionRecord[] = [];
+    for await (const record of this.matching(condition)) records.push(record);
+    return records;
+  }
+
+  private async *matching(condition: string): AsyncIterable<DeletionRecord> {
+    if (!this.backend.mayHaveDeletions()) return;
     const query = `WorkflowType IN ('${DELETE_WORKFLOW}', '${UNSTICK_WORKFLOW}') AND ExecutionStatus != 'ContinuedAsNew'${condition}`;
-    const records: (DeletionRecord | undefined)[] = [];
     const { workflow } = await this.backend.client();
-    for await (const execution of workflow.list({ query, pageSize: 20 })) records.push(recordOf(execution));
-    return present(records);
+    for await (const execution of workflow.list({ query, pageSize: 20 })) yield* present([recordOf(execution)]);
   }
 }

@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
-import { InterruptedError } from '../model/errors.js';
-import { changesQueue, PLAN_WORKFLOW, type PlanInput, type PlanResult, STATUS_QUERY } from '../model/protocol.js';
+import { InterruptedError, UnavailableError } from '../model/errors.js';
+import { changesQueue, type PlanInput, type PlanResult, STATUS_QUERY } from '../model/protocol.js';
 import type { ConfiguredTemporal } from '../workers/settings.js';
-import { askQuickly, type Backend, connectTo, planHere } from './backend.js';
+import { askQuickly, type Backend, connectTo, planHere, planOnWorker } from './backend.js';
 
 const ACTIVITY_QUEUE = 2;
 /** An idle worker polls once a minute, and Temporal lists a dead one for five. */
@@ -12,10 +11,12 @@ const POLL_SILENCE_SECONDS = 75;
 export class ConfiguredBackend implements Backend {
   readonly workersStay = true;
   private connecting?: Promise<Client>;
+  private asking?: Promise<boolean>;
 
   constructor(
     private readonly temporal: ConfiguredTemporal,
     private readonly notify: (notice: string) => void,
+    private readonly mayPlanHere = true,
   ) {}
 
   mayHaveDeletions(): boolean {
@@ -23,7 +24,10 @@ export class ConfiguredBackend implements Backend {
   }
 
   client(): Promise<Client> {
-    this.connecting ??= connectTo(this.temporal);
+    this.connecting ??= connectTo(this.temporal).catch((error: unknown) => {
+      this.connecting = undefined;
+      throw error;
+    });
     return this.connecting;
   }
 
@@ -35,24 +39,27 @@ export class ConfiguredBackend implements Backend {
     return this.temporal.taskQueue;
   }
 
+  async detach(): Promise<void> {}
+
+  async enrol(): Promise<void> {}
+
   async plan(input: PlanInput): Promise<PlanResult> {
-    const client = await this.client();
-    if (await this.isServed()) {
-      const handle = await client.workflow.start<(input: PlanInput) => Promise<PlanResult>>(PLAN_WORKFLOW, {
-        workflowId: `plan-${input.id}-${randomUUID()}`,
-        taskQueue: this.taskQueue(),
-        workflowExecutionTimeout: '30 minutes',
-        staticSummary: `Plan the deletion of \`${input.request.name}\``,
-        args: [input],
-      });
-      if (await askQuickly(client, () => handle.query(STATUS_QUERY))) return handle.result();
-      await handle.terminate('No worker answered').catch(() => undefined);
+    const result = (await this.isServed()) && (await planOnWorker(await this.client(), this.taskQueue(), input));
+    if (result) return result;
+    if (!this.mayPlanHere) {
+      throw new UnavailableError(`No worker serves the task queue ${this.taskQueue()}. Start one: decom worker`);
     }
     this.notify(`No worker serves the task queue ${this.taskQueue()}, so this plan uses this machine's credentials.`);
     return planHere(input);
   }
 
-  async isServed(): Promise<boolean> {
+  /** All deletions share one queue, so those who ask at the same time share one answer. */
+  isServed(): Promise<boolean> {
+    this.asking ??= this.hasPollers().finally(() => (this.asking = undefined));
+    return this.asking;
+  }
+
+  private async hasPollers(): Promise<boolean> {
     const { pollers } = await (await this.client()).workflowService.describeTaskQueue({
       namespace: this.temporal.namespace,
       taskQueue: { name: changesQueue(this.taskQueue()) },

@@ -8,10 +8,11 @@ import {
 import type { Receipts } from '../activities/receipts.js';
 import { awaitsPerson, blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
 import { durationMs } from '../model/duration.js';
-import { RequestError } from '../model/errors.js';
+import { ConflictError, RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
 import {
   type Answer,
+  attributesOf,
   CREDENTIALS_SIGNAL,
   DELETE_WORKFLOW,
   type DeletionInput,
@@ -31,11 +32,14 @@ import {
   type RequestInput,
   type UnstickRequest,
 } from '../model/request.js';
+import type { Summary } from '../model/summary.js';
 import type { Timing } from '../model/timing.js';
 import { isUnstickId } from '../model/unstick.js';
 import { type Admission, admit } from './admission.js';
+import { startSearchable } from './attributes.js';
 import { askQuickly, type Backend } from './backend.js';
 import { Catalogue } from './catalogue.js';
+import { Roster } from './roster.js';
 import { admitUnsticking } from './unstick-admission.js';
 
 export interface StartOptions {
@@ -51,11 +55,18 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
+export interface CancelOptions {
+  /** Answer after this long, even if calls are still in flight. The cancellation stands. */
+  waitMs?: number;
+}
+
 const FOLLOW_MS = 300;
+const CANCEL_LOOK_MS = 100;
 
 /** Everything that the command line can do. Each `nameOrId` is a cluster's name or a deletion's id. */
 export class Decom {
   private readonly catalogue: Catalogue;
+  private readonly roster: Roster;
 
   constructor(
     private readonly backend: Backend,
@@ -64,11 +75,17 @@ export class Decom {
     private readonly notify: (notice: string) => void,
   ) {
     this.catalogue = new Catalogue(backend, receipts);
+    this.roster = new Roster(this.catalogue, receipts);
   }
 
   /** Whether a deletion goes on after `close`. With the embedded server it is interrupted, and can be resumed. */
   get workersStay(): boolean {
     return this.backend.workersStay;
+  }
+
+  /** Leaves what is started from now on to the configured server's workers, or to `decom serve`. Throws if there is neither. */
+  detach(): Promise<void> {
+    return this.backend.detach();
   }
 
   async plan(request: RequestInput): Promise<DeletionDocument> {
@@ -107,7 +124,7 @@ export class Decom {
   private async begin(admitting: () => Promise<Admission>, options: StartOptions): Promise<DeletionDocument> {
     const admission = await admitting();
     const { plan, running, conflict, receipt } = admission;
-    if (conflict) throw new RequestError(conflict);
+    if (conflict) throw new ConflictError(conflict);
     if (receipt) {
       return {
         ...receipt.document,
@@ -163,6 +180,17 @@ export class Decom {
     );
   }
 
+  /** As `list`, in brief. Called again, it reads only what can have changed. */
+  async summaries(): Promise<Summary[]> {
+    return Promise.all(
+      (await this.roster.all()).map(async (summary) =>
+        hasEnded(summary.state) || (await this.backend.isServed(summary.id))
+          ? summary
+          : { ...summary, state: 'interrupted', resume: this.backend.resumeCommand(summary.id) },
+      ),
+    );
+  }
+
   /** The request of the deletion with exactly this id, with which `start` resumes it. */
   async requestOf(id: string): Promise<DeletionRequest | undefined> {
     const record = isUnstickId(id) ? undefined : await this.catalogue.byId(id);
@@ -188,11 +216,17 @@ export class Decom {
   }
 
   /** Waits for the calls in flight. With no worker on a configured server, it takes effect when one comes. */
-  cancel(nameOrId: string): Promise<DeletionDocument> {
+  cancel(nameOrId: string, { waitMs = Infinity }: CancelOptions = {}): Promise<DeletionDocument> {
     return this.tell(nameOrId, async (handle) => {
+      const id = handle.workflowId;
       await handle.cancel();
-      if (this.workersStay && (await this.status(handle.workflowId)).state === 'interrupted') return;
-      await this.backend.whileAnswering(handle.workflowId, () => handle.result().catch(() => undefined));
+      if (this.workersStay && (await this.status(id)).state === 'interrupted') return;
+      await this.backend.whileAnswering(id, async () => {
+        // Not the workflow's result, which may wait for a webhook.
+        const isOver = async (): Promise<boolean> => hasEnded((await this.catalogue.resolve(id)).document.state);
+        for (const deadline = Date.now() + waitMs; Date.now() < deadline && !(await isOver()); )
+          await sleep(CANCEL_LOOK_MS);
+      });
     });
   }
 
@@ -222,21 +256,29 @@ export class Decom {
     const { account, region, networks, resources } = plan;
     const document = { ...blankDocument(id, request.name, 'running'), account, region, networks, resources, startedAt };
     const record: DeletionRecord = { format: 1, request, ledger, document };
-    const { workflow } = await this.backend.client();
+    const client = await this.backend.client();
     const [type, job] = isUnstickId(id)
       ? [UNSTICK_WORKFLOW, 'Unstick the namespace']
       : [DELETE_WORKFLOW, 'Delete the cluster'];
-    await workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(type, {
-      workflowId: id,
-      taskQueue: this.backend.taskQueue(id),
-      staticSummary: `${job} \`${request.name}\``,
-      memo: { [MEMO_KEY]: record },
-      args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
-    });
+    const attributes = attributesOf(record).map(
+      ([name, value]) => ({ key: { name, type: 'KEYWORD' }, value }) as const,
+    );
+    await this.backend.enrol({ id, startedAt });
+    await startSearchable(client, (withAttributes) =>
+      client.workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(type, {
+        typedSearchAttributes: withAttributes ? attributes : undefined,
+        workflowId: id,
+        taskQueue: this.backend.taskQueue(id),
+        staticSummary: `${job} \`${request.name}\``,
+        memo: { [MEMO_KEY]: record },
+        args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
+      }),
+    );
     await this.backend.serve(id, true, async () => undefined);
   }
 
-  private join({ plan, news }: Admission): Promise<void> {
+  private async join({ plan, news, running }: Admission): Promise<void> {
+    await this.backend.enrol({ id: plan.id, startedAt: running?.document.startedAt ?? '' });
     return this.backend.serve(plan.id, plan.state === 'planned', async () => {
       for (const word of ['keep', 'claim'] as const) {
         const answers = news[word].length > 0 ? await this.say(word, plan.id, news[word]) : [];

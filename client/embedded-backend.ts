@@ -1,27 +1,41 @@
 import { existsSync } from 'node:fs';
 import type { Client } from '@temporalio/client';
-import { messageOf } from '../model/errors.js';
+import { messageOf, RequestError } from '../model/errors.js';
+import type { PlanInput, PlanResult } from '../model/protocol.js';
 import { isUnstickId } from '../model/unstick.js';
 import { Lease, type LeaseOptions } from '../workers/embedded/lease.js';
 import { filesIn } from '../workers/embedded/wire.js';
-import type { TemporalSettings } from '../workers/settings.js';
+import type { TemporalSettings, WorkerHooks } from '../workers/settings.js';
 import type { RunningWorker } from '../workers/worker.js';
-import { type Backend, connectTo, planHere } from './backend.js';
+import { type Backend, connectTo, planHere, planOnWorker } from './backend.js';
+import { Enrolments, type Run } from './enrolments.js';
+
+/** `decom serve` offers to serve this, which no id can equal, so that others can tell that it is up. */
+export const SERVICE = ':serve';
+/** Where `decom serve` makes the plans of `delete --detach`. */
+export const SERVICE_QUEUE = 'decom';
+const HANDOVER_LIMIT_MS = 30_000;
+
+export interface EmbeddedOptions extends LeaseOptions {
+  hooks?: WorkerHooks;
+}
 
 /** Each deletion has a task queue of its own, and one command at a time serves it, so two shells' credentials never mix. */
 export class EmbeddedBackend implements Backend {
   readonly workersStay = false;
-  readonly plan = planHere;
-  private readonly lease: Lease;
+  protected readonly lease: Lease;
+  protected readonly enrolments: Enrolments;
+  /** The deletions that this process has offered to serve, and its worker for those that it does. */
+  protected readonly workers = new Map<string, RunningWorker | undefined>();
   private settings?: Promise<TemporalSettings>;
   private connecting?: Promise<Client>;
-  /** The deletions that this process has offered to serve, and its worker for those that it does. */
-  private readonly workers = new Map<string, RunningWorker | undefined>();
-  private adjusting = Promise.resolve();
+  private readonly turns = new Map<string, Promise<void>>();
   private failure?: unknown;
+  private detached = false;
 
-  constructor(private readonly options: LeaseOptions) {
-    this.lease = new Lease(options).on('news', () => void this.adjustWorkers());
+  constructor(protected readonly options: EmbeddedOptions) {
+    this.enrolments = new Enrolments(options.home);
+    this.lease = new Lease(options).on('news', () => this.adjustWorkers());
   }
 
   mayHaveDeletions(): boolean {
@@ -42,6 +56,27 @@ export class EmbeddedBackend implements Backend {
     return `decom-${id}`;
   }
 
+  async detach(): Promise<void> {
+    if (this.mayHaveDeletions()) await this.temporal();
+    this.detached = this.lease.servedBy(SERVICE) !== undefined;
+    if (this.detached) return;
+    throw new RequestError(
+      '--detach needs a worker that will stay: run decom serve, or set TEMPORAL_ADDRESS and run decom worker.',
+    );
+  }
+
+  async plan(input: PlanInput): Promise<PlanResult> {
+    if (!this.detached) return planHere(input);
+    // The plan must be made with the credentials that will carry it out.
+    const result = await planOnWorker(await this.client(), SERVICE_QUEUE, input);
+    if (!result) throw new Error('decom serve does not answer. Nothing was started.');
+    return result;
+  }
+
+  async enrol(run: Run): Promise<void> {
+    if (this.detached) await this.enrolments.add(run);
+  }
+
   async isServed(id: string): Promise<boolean> {
     await this.temporal();
     const failure = this.failure ?? this.lease.news?.error;
@@ -56,23 +91,30 @@ export class EmbeddedBackend implements Backend {
 
   async whileAnswering<T>(id: string, ask: () => Promise<T>): Promise<T> {
     if (await this.isServed(id)) return ask();
-    const worker = await this.startWorker(id);
+    const worker = await this.startWorker(this.taskQueue(id));
     return ask().finally(() => worker.stop());
   }
 
   async serve(id: string, takeOver: boolean, prepare: () => Promise<void>): Promise<void> {
-    // Started at once, to answer `prepare`. It changes nothing until it is this process's turn.
-    const needsWorker = !this.workers.get(id) && (takeOver || !(await this.isServed(id)));
-    const worker = needsWorker ? await this.startWorker(id) : this.workers.get(id);
-    try {
-      await this.lease.offer({ id, takeOver });
-      await prepare();
-    } catch (error) {
-      if (needsWorker) await worker?.stop();
-      throw error;
+    if (this.detached) {
+      await this.lease.untilServed(id, HANDOVER_LIMIT_MS);
+      return prepare();
     }
-    this.workers.set(id, worker);
-    await this.adjustWorkers();
+    await this.inTurn(id, async () => {
+      // Started at once, to answer `prepare`. It changes nothing until it is this process's turn.
+      const needsWorker = !this.workers.get(id) && (takeOver || !(await this.isServed(id)));
+      const worker = needsWorker ? await this.startWorker(this.taskQueue(id)) : this.workers.get(id);
+      try {
+        await this.lease.offer({ id, takeOver });
+        await prepare();
+      } catch (error) {
+        if (needsWorker) await worker?.stop();
+        if (!this.workers.has(id)) this.lease.withdraw(id);
+        throw error;
+      }
+      this.workers.set(id, worker);
+    });
+    await this.adjustWorker(id);
   }
 
   resumeCommand(id: string): string {
@@ -81,47 +123,66 @@ export class EmbeddedBackend implements Backend {
 
   async close(): Promise<void> {
     this.lease.removeAllListeners('news');
-    await this.adjusting;
-    await Promise.all([...this.workers.values()].map((worker) => worker?.stop()));
-    this.workers.clear();
+    await Promise.all([...new Set([...this.workers.keys(), ...this.turns.keys()])].map((id) => this.stopWorker(id)));
     await (await this.connecting?.catch(() => undefined))?.connection.close();
     await this.lease.release();
   }
 
-  private temporal(): Promise<TemporalSettings> {
+  protected temporal(): Promise<TemporalSettings> {
     this.settings ??= this.lease.acquire().then((address) => ({ connection: { address }, namespace: 'default' }));
     return this.settings;
   }
 
-  private async startWorker(id: string): Promise<RunningWorker> {
+  protected async startWorker(taskQueue: string): Promise<RunningWorker> {
     const { installRuntime, startWorker } = await import('../workers/worker.js');
+    const { home, hooks } = this.options;
     // The status says what fails. A log would say it again, across the progress.
-    installRuntime('ERROR', !process.env.DECOM_DEBUG);
-    const worker = await startWorker({ ...(await this.temporal()), taskQueue: this.taskQueue(id) }, this.options.home);
+    installRuntime(hooks?.logger ?? 'ERROR', !process.env.DECOM_DEBUG);
+    const worker = await startWorker({ ...(await this.temporal()), taskQueue }, home, undefined, hooks);
     worker.ended.catch((error: unknown) => this.fail(error));
     return worker;
   }
 
-  private adjustWorkers(): Promise<void> {
-    this.adjusting = this.adjusting
-      .then(async () => {
-        for (const [id, running] of this.workers) {
-          const server = this.lease.servedBy(id);
-          if (server === 'me') {
-            const worker = running ?? (await this.startWorker(id));
-            this.workers.set(id, worker);
-            await worker.allowChanges();
-          } else if (server === 'another' && running) {
-            this.workers.set(id, undefined);
-            await running.stop();
-          }
-        }
-      })
-      .catch((error: unknown) => this.fail(error));
-    return this.adjusting;
+  protected stopWorker(id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      await this.workers.get(id)?.stop();
+      this.workers.delete(id);
+    });
   }
 
-  private fail(error: unknown): void {
+  protected fail(error: unknown): void {
     this.failure = error;
+  }
+
+  private adjustWorkers(): void {
+    for (const id of this.workers.keys()) void this.adjustWorker(id);
+  }
+
+  private adjustWorker(id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      if (!this.workers.has(id)) return;
+      const running = this.workers.get(id);
+      const server = this.lease.servedBy(id);
+      if (server === 'me') {
+        const worker = running ?? (await this.startWorker(this.taskQueue(id)));
+        this.workers.set(id, worker);
+        await worker.allowChanges();
+      } else if (server === 'another' && running) {
+        this.workers.set(id, undefined);
+        await running.stop();
+      }
+    }).catch((error: unknown) => this.fail(error));
+  }
+
+  /** One change at a time to each deletion's worker, or two requests would start two. */
+  private inTurn(id: string, change: () => Promise<void>): Promise<void> {
+    const done = (this.turns.get(id) ?? Promise.resolve()).then(change);
+    const turn = done
+      .catch(() => undefined)
+      .then(() => {
+        if (this.turns.get(id) === turn) this.turns.delete(id);
+      });
+    this.turns.set(id, turn);
+    return done;
   }
 }

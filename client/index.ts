@@ -6,7 +6,13 @@ import { Decom } from './decom.js';
 import { EmbeddedBackend } from './embedded-backend.js';
 
 export type { Blocker, DeletionDocument, Entry, Fate, State, Step } from '../model/document.js';
-export { InterruptedError, NoSuchDeletionError, RequestError } from '../model/errors.js';
+export {
+  ConflictError,
+  InterruptedError,
+  NoSuchDeletionError,
+  RequestError,
+  UnavailableError,
+} from '../model/errors.js';
 export type { Answer } from '../model/protocol.js';
 export type {
   CredentialsReference,
@@ -15,9 +21,10 @@ export type {
   UnstickRequest,
   VolumePolicy,
 } from '../model/request.js';
+export type { Summary } from '../model/summary.js';
 export type { Timing } from '../model/timing.js';
 export type { ConfiguredTemporal } from '../workers/settings.js';
-export type { Decom, FollowOptions, StartOptions } from './decom.js';
+export type { CancelOptions, Decom, FollowOptions, StartOptions } from './decom.js';
 
 export interface DecomOptions {
   /** Default: `DECOM_HOME`, or else the XDG state folder. */

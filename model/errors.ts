@@ -3,6 +3,12 @@ export class RequestError extends Error {
   override name = 'RequestError';
 }
 
+/** A request that is sound, but clashes with the deletions that exist. */
+export class ConflictError extends RequestError {}
+
+/** Temporal, or a worker, cannot be reached. The same call may work later. */
+export class UnavailableError extends Error {}
+
 /** No deletion goes by that name. */
 export class NoSuchDeletionError extends Error {
   override name = 'NoSuchDeletionError';

@@ -1,10 +1,11 @@
 // What the client and the workflows say to each other. Running deletions and stored receipts depend on every name here.
 
 import type { ClusterRecord } from './cluster.js';
-import type { DeletionDocument } from './document.js';
+import type { Blocker, DeletionDocument, Entry, State } from './document.js';
 import type { Choices, Ledger } from './ledger.js';
 import type { Refusal } from './refusal.js';
 import type { CredentialsReference, DeletionRequest } from './request.js';
+import type { Summary } from './summary.js';
 import type { Timing } from './timing.js';
 import type { Stuck } from './unstick.js';
 
@@ -16,6 +17,18 @@ export const CREDENTIALS_SIGNAL = 'credentialsUpdated';
 export const RETRY_SIGNAL = 'retry';
 export const MEMO_KEY = 'decom';
 export const REFUSAL_FAILURE = 'Refusal';
+/** Search attributes, all of the type Keyword. */
+export const ATTRIBUTES = { cluster: 'DecomCluster', cloud: 'DecomCloud', state: 'DecomState' } as const;
+
+/** With a platform, the cloud is known only once the cluster has been identified. */
+export function attributesOf({ request, ledger, document }: DeletionRecord): [name: string, value: string][] {
+  const named = request.azure ? 'azure' : request.aws?.region && 'aws';
+  return [
+    [ATTRIBUTES.cluster, request.name],
+    [ATTRIBUTES.cloud, ledger.cluster?.site?.provider ?? (named || 'unknown')],
+    [ATTRIBUTES.state, document.state],
+  ];
+}
 
 /** Whatever changes a cloud runs on a queue of its own, so that a worker can answer for a deletion without resuming it. */
 export function changesQueue(taskQueue: string): string {
@@ -69,6 +82,7 @@ export interface DeletionInput extends PlanInput {
     looks: { cloud: number; platform: number };
     troubles: [string, Trouble][];
     watch: WatchMemory;
+    publisher?: PublisherMemory;
   };
 }
 
@@ -78,7 +92,38 @@ export interface UnstickInput extends Omit<DeletionInput, 'carried'> {
     stuck: Stuck[];
     outage?: { refusal: Refusal; since: number };
     troubles: [string, Trouble][];
+    publisher?: PublisherMemory;
   };
+}
+
+export interface PublisherMemory {
+  /** The blockers that a person has been told of. */
+  needs: string[];
+  /** How far the deletion had come when it was last looked at. */
+  headway: number;
+  waitingSince?: string;
+  announcements: number;
+  undelivered: Announcement[];
+}
+
+/** What the webhook is sent. */
+export interface Announcement extends Summary {
+  event: 'needs-person' | 'ended';
+  /** The same in each attempt to deliver it. */
+  eventId: string;
+  at: string;
+  text: string;
+  blockers: Pick<Blocker, 'id' | 'reason' | 'remedy'>[];
+  message?: string;
+}
+
+/** What a workflow tells its worker, for the logs and the metrics. */
+export interface Progress {
+  state: State;
+  changed: boolean;
+  blockers: Announcement['blockers'];
+  deleted: Pick<Entry, 'id' | 'kind'>[];
+  waited?: { state: State; ms: number };
 }
 
 export interface WatchMemory {
@@ -107,6 +152,8 @@ export interface DeletionRecord {
   credentials?: CredentialsReference;
   ledger: Ledger;
   document: DeletionDocument;
+  /** Since when nothing more can happen without a person. */
+  waitingSince?: string;
 }
 
 export interface Answer {

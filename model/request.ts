@@ -25,7 +25,7 @@ export const OPTIONAL_SERVICES = [
 const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
 
 /** An object whose keys may come in any letter case, and whose unknown keys are refused by name. */
-function section<Shape extends z.ZodRawShape>(shape: Shape) {
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = Object.keys(shape);
   return z.preprocess(
     (input, context) => {
@@ -101,7 +101,7 @@ const azure = section({
   secretRef,
 });
 
-const ids = z
+export const idsSchema = z
   .array(text.regex(/^\P{Cc}{1,2048}$/u, 'must be the id of a resource'), 'must be a list of ids')
   .max(MOST_IDS, `must have at most ${MOST_IDS} ids`)
   .nullish()
@@ -129,7 +129,7 @@ const policy = section({
   gracePeriod,
 });
 
-const requestSchema = section({
+export const requestSchema = section({
   name,
   aws: section({
     region: region.optional(),
@@ -139,8 +139,8 @@ const requestSchema = section({
   }).optional(),
   azure: azure.optional(),
   platform: platform.optional(),
-  claim: ids,
-  keep: ids,
+  claim: idsSchema.describe("Ids that go as the cluster's own"),
+  keep: idsSchema.describe('Ids that stay, with all that they need'),
   policy: z.preprocess((input) => input ?? {}, policy),
 }).superRefine(({ name, keep, claim, aws, azure, platform, policy }, context) => {
   const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
@@ -166,7 +166,7 @@ const requestSchema = section({
   }
 });
 
-const credentialsSchema = section({ ...awsCredentials, management });
+export const credentialsSchema = section({ ...awsCredentials, management });
 
 const unstickSchema = section({
   namespace: text.regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'must be the name of a namespace, in lower case'),
@@ -191,7 +191,7 @@ export type RequestInput = Pick<DeletionRequest, 'name' | 'aws' | 'azure'> &
     policy?: Partial<DeletionRequest['policy']>;
   };
 
-function parse<Output>(schema: z.ZodType<Output>, input: unknown, whole: string): Output {
+export function parse<Output>(schema: z.ZodType<Output>, input: unknown, whole: string): Output {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const lines = result.error.issues.slice(0, 10).map(({ path, message }) => `${path.join('.') || whole}: ${message}`);
@@ -214,5 +214,5 @@ export function parseCredentialsReference(input: unknown): CredentialsReference 
 }
 
 export function parseIds(input: unknown): string[] {
-  return parse(ids, input, 'ids');
+  return parse(idsSchema, input, 'ids');
 }

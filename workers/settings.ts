@@ -1,7 +1,10 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Logger } from '@temporalio/common';
 import type { ClientConnectConfig } from '@temporalio/envconfig';
+import type { Webhook } from '../activities/webhook.js';
 import { messageOf, RequestError } from '../model/errors.js';
+import type { Progress } from '../model/protocol.js';
 
 /** How to reach a Temporal server. */
 export interface TemporalSettings {
@@ -11,6 +14,13 @@ export interface TemporalSettings {
 
 export interface ConfiguredTemporal extends TemporalSettings {
   taskQueue: string;
+}
+
+/** How a worker that stays tells of its work. */
+export interface WorkerHooks {
+  logger: Logger;
+  onProgress(id: string, progress: Progress): void;
+  webhook?: Webhook;
 }
 
 export function defaultHome(): string {

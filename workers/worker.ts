@@ -1,12 +1,12 @@
 import { fileURLToPath } from 'node:url';
-import { IllegalStateError } from '@temporalio/common';
+import { IllegalStateError, type Logger } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { cloudOpener, type OpenCloud } from '../activities/cloud.js';
 import { createChanges, createReadings } from '../activities/index.js';
 import { Receipts } from '../activities/receipts.js';
-import { changesQueue } from '../model/protocol.js';
+import { changesQueue, type Progress } from '../model/protocol.js';
 import { dataConverter } from './codec.js';
-import type { ConfiguredTemporal } from './settings.js';
+import type { ConfiguredTemporal, WorkerHooks } from './settings.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
 
@@ -19,9 +19,9 @@ export interface RunningWorker {
 }
 
 /** The runtime belongs to the process. A program that has set up its own keeps it. */
-export function installRuntime(level: 'INFO' | 'ERROR', silent = false): void {
+export function installRuntime(log: 'INFO' | 'ERROR' | Logger, silent = false): void {
   try {
-    const logger = new DefaultLogger(level, silent ? () => undefined : undefined);
+    const logger = typeof log === 'string' ? new DefaultLogger(log, silent ? () => undefined : undefined) : log;
     const logging = { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } as const;
     Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
   } catch (error) {
@@ -33,6 +33,7 @@ export async function startWorker(
   temporal: ConfiguredTemporal,
   home: string,
   openCloud: OpenCloud = cloudOpener(),
+  hooks?: WorkerHooks,
 ): Promise<RunningWorker> {
   const { namespace, taskQueue } = temporal;
   const connection = await NativeConnection.connect(temporal.connection);
@@ -65,9 +66,15 @@ export async function startWorker(
   await run({
     taskQueue,
     workflowBundle: { codePath: BUNDLE },
-    activities: createReadings(openCloud, new Receipts(home)),
+    activities: createReadings(openCloud, new Receipts(home), hooks?.webhook),
+    sinks: {
+      decom: { progress: { fn: ({ workflowId }, progress: Progress) => hooks?.onProgress(workflowId, progress) } },
+    },
     // How long a task waits for a worker that has died before another gets it.
     stickyQueueScheduleToStartTimeout: '2 seconds',
+  }).catch(async (error: unknown) => {
+    await connection.close();
+    throw error;
   });
   let changing: Promise<void> | undefined;
   return {

@@ -41,8 +41,9 @@ function admit(socket: Socket): void {
     broadcast();
   };
   socket.on('end', leave).on('close', leave).on('error', leave);
-  onMessage<Offer>(socket, ({ id, takeOver }) => {
-    offers = takeOver ? [{ id, by: socket }, ...offers] : [...offers, { id, by: socket }];
+  onMessage<Offer>(socket, ({ id, takeOver, withdrawn }) => {
+    if (withdrawn) offers = offers.filter((offer) => offer.id !== id || offer.by !== socket);
+    else offers = takeOver ? [{ id, by: socket }, ...offers] : [...offers, { id, by: socket }];
     broadcast();
   });
   for (const waiting of leaving.splice(0)) waiting.destroy();

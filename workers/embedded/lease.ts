@@ -22,10 +22,11 @@ export class Lease extends EventEmitter {
   news?: News;
   private socket?: Socket;
   private released = false;
-  private readonly offers: Offer[] = [];
+  private offers: Offer[] = [];
 
   constructor(private readonly options: LeaseOptions) {
     super();
+    this.setMaxListeners(0);
   }
 
   /** Resolves to the server's address. */
@@ -46,6 +47,16 @@ export class Lease extends EventEmitter {
     this.offers.push(offer);
     if (this.socket) send(this.socket, offer);
     await this.until(() => (offer.takeOver ? this.servedBy(offer.id) === 'me' : this.servedBy(offer.id) !== undefined));
+  }
+
+  withdraw(id: string): void {
+    this.offers = this.offers.filter((offer) => offer.id !== id);
+    if (this.socket) send(this.socket, { id, takeOver: false, withdrawn: true });
+  }
+
+  /** Returns after the limit too. The deletion then shows as interrupted. */
+  async untilServed(id: string, limitMs: number): Promise<void> {
+    await Promise.race([this.until(() => this.servedBy(id) !== undefined), sleep(limitMs, undefined, { ref: false })]);
   }
 
   async release(): Promise<void> {

@@ -41,6 +41,8 @@ export interface News {
 export interface Offer {
   id: string;
   takeOver: boolean;
+  /** Takes back the sender's offers for this id. */
+  withdrawn?: boolean;
 }
 
 export function readRegistry(home: string): Promise<Registry | undefined> {

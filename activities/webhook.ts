@@ -1,0 +1,34 @@
+import { RequestError } from '../model/errors.js';
+import type { Announcement } from '../model/protocol.js';
+import { RefusalError } from '../model/refusal.js';
+
+export type Webhook = (announcement: Announcement, stop: AbortSignal) => Promise<void>;
+
+const ANSWER_LIMIT_MS = 10_000;
+
+/** The URL is often the only secret, so no error repeats any part of it, or of the answer. */
+export function webhookAt(address: string): Webhook {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new RequestError('DECOM_WEBHOOK_URL: must be an http or https URL, with no user name or password');
+  }
+  return async (announcement, stop) => {
+    const { ok, status, body } = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(announcement),
+      redirect: 'manual',
+      signal: AbortSignal.any([stop, AbortSignal.timeout(ANSWER_LIMIT_MS)]),
+    }).catch((error: Error & { cause?: { code?: string } }) => {
+      const message = `the webhook did not answer (${error.cause?.code ?? error.name})`;
+      throw new RefusalError({ cause: 'unavailable', message });
+    });
+    await body?.cancel();
+    if (ok) return;
+    const mayPass = status >= 500 || status === 408 || status === 429;
+    throw new RefusalError({
+      cause: mayPass ? 'unavailable' : 'bad-request',
+      message: `the webhook answered ${status}`,
+    });
+  };
+}

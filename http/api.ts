@@ -1,0 +1,95 @@
+import { setMaxListeners } from 'node:events';
+import { buffer } from 'node:stream/consumers';
+import type { Context, Hono } from 'hono';
+import { RequestError } from '../model/errors.js';
+import { parse } from '../model/request.js';
+import { MOST_BODY_BYTES, openApiDocument, requestFileSchema } from './openapi.js';
+import { probes, type Service } from './probes.js';
+import { Problem } from './problems.js';
+import { ROUTES, type Route } from './routes.js';
+import type { Role } from './tokens.js';
+
+/** Counted as it comes, since a chunked body states no length. */
+async function* atMost(chunks: AsyncIterable<Uint8Array> | Uint8Array[]): AsyncIterable<Uint8Array> {
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > MOST_BODY_BYTES) {
+      const detail = `The body is larger than the limit of ${MOST_BODY_BYTES / 1024} KiB`;
+      throw new Problem(413, detail, {}, { connection: 'close' });
+    }
+    yield chunk;
+  }
+}
+
+/** Whatever its Content-Type, since curl's default is that of a form. No body is an empty mapping. */
+async function bodyOf(c: Context): Promise<unknown> {
+  const bytes = await buffer(atMost(c.req.raw.body?.values({ preventCancel: true }) ?? []));
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
+  } catch {
+    // The parser's message quotes the body, which may be the wrong file and hold secrets.
+    throw new RequestError('The body must be JSON, in UTF-8');
+  }
+}
+
+async function inputOf(c: Context, { body, query }: Route): Promise<unknown> {
+  const fields = Object.fromEntries(Object.entries(c.req.queries()).map(([name, values]) => [name, values.join(',')]));
+  if (query) return parse(query, fields, 'the query');
+  // Ignoring ?dryRun=true would delete a cluster.
+  if (c.req.method === 'POST' && Object.keys(fields).length > 0) throw new RequestError('This route takes no query');
+  return body && parse(body, await bodyOf(c), 'the body');
+}
+
+function pattern({ path }: Route): string {
+  return path.replace('{id}', ':id');
+}
+
+export function api(service: Service, roleOf: (authorization?: string) => Role | undefined): Hono {
+  const { log, metrics, guard, stopping } = service;
+  const app = probes(service);
+  // Each stream of events listens.
+  setMaxListeners(0, stopping);
+
+  app.get('/openapi.json', (c) => c.json(openApiDocument()));
+  app.get('/request.schema.json', (c) => c.json(requestFileSchema()));
+
+  app.use('/v1/*', async (c, next) => {
+    const started = Date.now();
+    await next();
+    c.header('cache-control', 'no-store');
+    c.header('x-content-type-options', 'nosniff');
+    const { method, path, matchedRoutes } = c.req;
+    const { status } = c.res;
+    // The pattern, so that no label holds a cluster's name or a stranger's text.
+    metrics.requests.inc({ method, route: matchedRoutes.at(-1)?.path ?? '', status });
+    const fields = { method, path: path.slice(0, 300), status, role: roleOf(c.req.header('authorization')) };
+    const deletion = c.res.headers.get('location')?.split('/').at(-1);
+    log[method === 'GET' && status < 400 ? 'debug' : 'info'](
+      { ...fields, deletion, ms: Date.now() - started },
+      'Request',
+    );
+  });
+  app.use('/v1/*', (c, next) => {
+    const role = roleOf(c.req.header('authorization'));
+    if (!role)
+      throw new Problem(401, 'Send the token as: Authorization: Bearer TOKEN', {}, { 'www-authenticate': 'Bearer' });
+    if (role === 'read' && !['GET', 'HEAD'].includes(c.req.method)) throw new Problem(403, 'This token can only GET');
+    if (stopping.aborted) throw new Problem(503, 'It is shutting down');
+    return next();
+  });
+
+  for (const route of ROUTES) {
+    app[route.method](pattern(route), async (c) => {
+      const input = await inputOf(c, route);
+      return guard.run(route.limitMs, () => route.answer(c, service, input));
+    });
+  }
+  for (const path of new Set(ROUTES.map(pattern))) {
+    const methods = ROUTES.filter((route) => pattern(route) === path).map(({ method }) => method.toUpperCase());
+    app.all(path, () =>
+      new Problem(405, `Use ${methods.join(' or ')}`, {}, { allow: methods.join(', ') }).toResponse(),
+    );
+  }
+  return app;
+}

@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Context } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import { type DeletionDocument, hasEnded } from '../model/document.js';
+
+const LOOK_MS = 500;
+const HEARTBEAT_MS = 10_000;
+
+/** Each event holds the whole document, so a client that reconnects has missed nothing. */
+export function streamProgress(
+  c: Context,
+  first: DeletionDocument,
+  look: () => Promise<DeletionDocument>,
+  stopping: AbortSignal,
+): Response {
+  // Asks nginx not to hold events back.
+  c.header('x-accel-buffering', 'no');
+  return streamSSE(c, async (stream) => {
+    const over = new AbortController();
+    const end = (): void => over.abort();
+    const ended = new Promise<undefined>((resolve) => over.signal.addEventListener('abort', () => resolve(undefined)));
+    const causes = [stopping, c.req.raw.signal];
+    for (const cause of causes) cause.addEventListener('abort', end);
+    if (causes.some(({ aborted }) => aborted)) end();
+    stream.onAbort(end);
+    const heartbeats = setInterval(() => void stream.write(': heartbeat\n\n'), HEARTBEAT_MS);
+
+    const follow = async (): Promise<void> => {
+      let document = first;
+      let sent = '';
+      while (!over.signal.aborted) {
+        const data = JSON.stringify(document);
+        if (hasEnded(document.state)) return stream.writeSSE({ event: 'end', data });
+        if (data !== sent) await stream.writeSSE({ event: 'progress', data });
+        sent = data;
+        await sleep(LOOK_MS + document.resources.length / 2, undefined, { signal: over.signal });
+        document = await look().catch(() => ({ ...document, waitingFor: ['Temporal does not answer'] }));
+      }
+    };
+    await Promise.race([follow().catch(() => undefined), ended]);
+    clearInterval(heartbeats);
+    for (const cause of causes) cause.removeEventListener('abort', end);
+  });
+}

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import type { Blocker, DeletionDocument, Entry, Estimate, Step } from '../model/document.js';
+import type { Answer } from '../model/protocol.js';
+import { idsSchema, section } from '../model/request.js';
+import type { Summary } from '../model/summary.js';
+
+type Same<A, B> = [A] extends [B] ? ([B] extends [A] ? unknown : never) : never;
+
+/** Compiles only if the schema has exactly the type's fields, optional ones included. */
+function mirror<Type>() {
+  return <Schema extends z.ZodType>(
+    schema: Schema & Same<z.output<Schema>, Type> & Same<Required<z.output<Schema>>, Required<Type>>,
+  ): Schema => schema;
+}
+
+const text = z.string();
+const texts = z.array(text);
+const time = z.iso.datetime();
+const amount = z.number().int().nonnegative();
+
+const state = z.enum([
+  'planned',
+  'running',
+  'interrupted',
+  'waiting-for-credentials',
+  'blocked',
+  'deleted',
+  'not-found',
+  'cancelled',
+  'failed',
+]);
+
+const entry = mirror<Entry>()(
+  z.object({
+    id: text,
+    kind: text,
+    name: text.optional(),
+    account: text.optional(),
+    region: text.optional(),
+    fate: z.enum(['delete', 'deleted', 'keep', 'blocked']),
+    why: text.describe('The evidence'),
+    holds: texts.optional().describe('What cannot go before this has'),
+    partOf: text.optional().describe('The cloud deletes this together with that'),
+    startedAt: time.optional(),
+    goneAt: time.optional(),
+    monthlyUsd: z.number().optional().describe('An estimate from list prices'),
+  }),
+);
+
+const blocker = mirror<Blocker>()(
+  z.object({
+    id: text,
+    reason: text,
+    holds: texts,
+    chain: texts.optional().describe('From the outermost thing that is held up, down to the cause'),
+    remedy: text,
+  }),
+);
+
+const step = mirror<Step>()(
+  z.object({
+    name: text,
+    state: z.enum(['running', 'done', 'skipped']),
+    at: time,
+    endedAt: time.optional(),
+    why: text.optional(),
+  }),
+);
+
+const estimate = mirror<Estimate>()(z.object({ monthlyUsd: z.number(), keptMonthlyUsd: z.number(), pricesAsOf: text }));
+
+const heading = {
+  id: text,
+  name: text,
+  state,
+  account: text.optional(),
+  region: text.optional(),
+  startedAt: time.optional(),
+  finishedAt: time.optional(),
+  resume: text.optional().describe('The command that resumes an interrupted deletion'),
+};
+
+export const deletionSchema = mirror<DeletionDocument>()(
+  z.object({
+    ...heading,
+    networks: texts.optional(),
+    resources: z.array(entry),
+    blockers: z.array(blocker),
+    waitingFor: texts.describe('What it waits for that needs no person'),
+    steps: z.array(step),
+    warnings: texts,
+    estimate: estimate.optional(),
+    notLookedAt: texts.optional().describe('The services that the request leaves out'),
+    message: text.optional(),
+  }),
+);
+
+const summary = mirror<Summary>()(
+  z.object({
+    ...heading,
+    totals: z.object({ delete: amount, deleted: amount, keep: amount, blocked: amount }),
+    blockerCount: amount,
+    waitingSince: time.optional().describe('Since when nothing more can happen without a person'),
+  }),
+);
+
+export const pageSchema = z.object({
+  deletions: z.array(summary),
+  nextCursor: text.optional().describe('Absent on the last page'),
+});
+
+const answer = mirror<Answer>()(
+  z.object({
+    id: text,
+    answer: z.enum(['applied', 'too-late', 'no-such-resource', 'overruled', 'unprotected', 'unchecked']),
+    why: text,
+  }),
+);
+
+export const answersSchema = z.object({ answers: z.array(answer) });
+
+export const problemSchema = z.object({
+  type: text,
+  title: text,
+  status: amount,
+  detail: text,
+  answers: z.array(answer).optional().describe('From keep and claim: the answer for each id'),
+});
+
+export const healthSchema = z.object({ status: z.literal('ok') });
+
+export const choiceSchema = section({
+  ids: idsSchema.refine((ids) => ids.length > 0, 'must have at least one id').describe('As the plan shows them'),
+});
+
+const PAGE_HINT = 'must be a whole number from 1 to 500';
+
+export const listQuerySchema = section({
+  state: text
+    .transform((list) => list.split(','))
+    .pipe(z.array(z.enum(state.options, `must be one of ${state.options.join(', ')}`)))
+    .optional()
+    .describe('Only these states, separated by commas'),
+  limit: z.coerce.number(PAGE_HINT).int(PAGE_HINT).min(1, PAGE_HINT).max(500, PAGE_HINT).default(50),
+  cursor: text
+    .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
+    .refine((position) => /^\d{4}-\S+Z [\w.-]+$/.test(position), "must be an earlier page's nextCursor")
+    .optional()
+    .describe("The last page's nextCursor"),
+});

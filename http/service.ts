@@ -1,0 +1,107 @@
+import type { Hono } from 'hono';
+import { Receipts } from '../activities/receipts.js';
+import { registerAttributes } from '../client/attributes.js';
+import type { Backend } from '../client/backend.js';
+import { ConfiguredBackend } from '../client/configured-backend.js';
+import { Decom } from '../client/decom.js';
+import { ServingBackend } from '../client/serving-backend.js';
+import { RequestError } from '../model/errors.js';
+import { DEFAULT_TIMING } from '../model/timing.js';
+import { type Operations, openOperations } from '../workers/operations.js';
+import type { ConfiguredTemporal } from '../workers/settings.js';
+import { api } from './api.js';
+import { type Address, listen } from './listen.js';
+import { probes, type Service } from './probes.js';
+import { TemporalGuard } from './temporal-guard.js';
+import { readTokens } from './tokens.js';
+
+interface Options {
+  home: string;
+  address?: Address;
+  stop: AbortSignal;
+}
+
+/** Runs until `stop`, and rejects if it fails. */
+type Work = (stop: AbortSignal, onReady: () => void) => Promise<void>;
+
+interface Parts {
+  operations: Operations;
+  backend: Backend;
+  routes(service: Service): Hono;
+  work?: Work;
+}
+
+function workerFor(temporal: ConfiguredTemporal, { home, address }: Options, operations: Operations): Work {
+  return async (stop, onReady) => {
+    const { runWorker } = await import('../workers/standing-worker.js');
+    // With a port, /readyz can say that it waits.
+    await runWorker({ temporal, home, operations, patient: address !== undefined, stop, onReady });
+  };
+}
+
+/** `decom worker`. Says whether it ended because it was asked to. */
+export function runWorkerAlone(options: Options & { temporal: ConfiguredTemporal }): Promise<boolean> {
+  const operations = openOperations();
+  const backend = new ConfiguredBackend(options.temporal, (notice) => operations.log.warn(notice));
+  return run(options, { operations, backend, routes: probes, work: workerFor(options.temporal, options, operations) });
+}
+
+/** `decom serve`. Says whether it ended because it was asked to. */
+export function runApi(options: Options & { temporal?: ConfiguredTemporal; withWorker: boolean }): Promise<boolean> {
+  const { temporal, home, withWorker } = options;
+  const roleOf = readTokens();
+  const operations = openOperations();
+  const { log, hooks } = operations;
+  const notify = (notice: string): void => log.warn(notice);
+  const routes = (service: Service): Hono => api(service, roleOf);
+  if (temporal) {
+    const work = withWorker ? workerFor(temporal, options, operations) : undefined;
+    // An API without a worker is not meant to have credentials.
+    return run(options, { operations, routes, work, backend: new ConfiguredBackend(temporal, notify, withWorker) });
+  }
+  const backend = new ServingBackend({ home, withUi: true, notify, hooks });
+  const work: Work = async (stop, onReady) => {
+    const ui = await backend.uiUrl();
+    if (ui) log.info({ ui }, `Temporal's UI is at ${ui}`);
+    else log.warn('Another command started the embedded server without its UI. Restart serve once that has ended.');
+    await backend.run(stop, onReady);
+  };
+  return run(options, { operations, backend, routes, work });
+}
+
+async function run({ home, address, stop }: Options, { operations, backend, routes, work }: Parts): Promise<boolean> {
+  const { log } = operations;
+  const decom = new Decom(backend, new Receipts(home), DEFAULT_TIMING, (notice) => log.warn(notice));
+  const [stopping, drained] = [new AbortController(), new AbortController()];
+  let ready = work === undefined;
+  const guard = new TemporalGuard(backend);
+  const service = { ...operations, decom, guard, isReady: () => ready, stopping: stopping.signal };
+  const listener = address && (await listen(routes(service), address));
+  if (listener) log.info({ url: listener.url }, `Listening on ${listener.url}`);
+
+  const working = work?.(drained.signal, () => {
+    ready = true;
+    // Ahead of the first deletion, since a server of several nodes takes a while to learn of them.
+    backend.client().then(registerAttributes, () => undefined);
+  });
+  const asked = new Promise<void>((resolve) =>
+    stop.aborted ? resolve() : stop.addEventListener('abort', () => resolve()),
+  );
+  await Promise.race([asked, ...(working ? [working.catch(() => undefined)] : [])]);
+
+  log.info('Shutting down');
+  stopping.abort();
+  // The requests in flight need the worker.
+  await listener?.drain();
+  drained.abort();
+  try {
+    await working;
+    return true;
+  } catch (error) {
+    if (error instanceof RequestError) throw error;
+    log.error({ error }, 'The worker has failed');
+    return false;
+  } finally {
+    await decom.close();
+  }
+}
