@@ -1,6 +1,14 @@
 import picocolors from 'picocolors';
 import { indexBy, present } from '../model/collections.js';
-import { type Blocker, type DeletionDocument, type Entry, type Fate, hasEnded, tally } from '../model/document.js';
+import {
+  type Blocker,
+  type DeletionDocument,
+  type Entry,
+  type Estimate,
+  type Fate,
+  hasEnded,
+  tally,
+} from '../model/document.js';
 import type { Answer } from '../model/protocol.js';
 import { abridge, count, printable } from '../model/text.js';
 
@@ -49,6 +57,39 @@ export function totals({ resources, state }: DeletionDocument): string {
   ]).join(', ');
 }
 
+export function dollars(usd: number): string {
+  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
+}
+
+export function kindCounts(counts: Record<string, number>): string {
+  return printable(
+    Object.entries(counts)
+      .map(([kind, amount]) => `${amount} ${kind}`)
+      .join(', '),
+  );
+}
+
+export function monthlyCost({ monthlyUsd, unpriced }: Estimate): string {
+  return `${dollars(monthlyUsd)} a month${unpriced ? `, plus what has no price here (${kindCounts(unpriced)})` : ''}`;
+}
+
+export function priceBasis({ pricesAsOf, pricesFor = [] }: Estimate): string {
+  const basis = present([`From list prices of ${pricesAsOf}`, pricesFor.join(' and ')]).join(' for ');
+  return `${printable(basis)}, without traffic, requests or discounts.`;
+}
+
+function estimateLines({ estimate }: DeletionDocument): string[] {
+  if (!estimate) return [];
+  const kept = estimate.keptMonthlyUsd > 0 ? ` What is kept accounts for ${dollars(estimate.keptMonthlyUsd)}.` : '';
+  return ['', `Estimated cost of all these resources: ${monthlyCost(estimate)}.${kept}`, priceBasis(estimate)];
+}
+
+export function notLookedAtLines(services: string[] = [], colors: Colors): string[] {
+  if (services.length === 0) return [];
+  const warning = colors.bold(colors.yellow(`Not looked at: ${printable(services.join(', '))}.`));
+  return [`${warning} Whatever a cluster has there is neither listed nor deleted.`];
+}
+
 export function blockerLines({ reason, holds, chain, remedy }: Blocker, colors: Colors): string[] {
   return [
     `${colors.yellow('!')} ${printable(reason)}`,
@@ -95,6 +136,7 @@ export function renderDocument(document: DeletionDocument, full: boolean, colors
   const fates: Fate[] = full ? ['deleted', 'delete', 'keep', 'blocked'] : ['keep', ...unfinished];
   return [
     headline(document, colors),
+    ...notLookedAtLines(document.notLookedAt, colors),
     ...(message ? lines(message) : []),
     ...stepLines(document),
     ...resourceLines(document, fates, colors),
@@ -104,6 +146,7 @@ export function renderDocument(document: DeletionDocument, full: boolean, colors
       ...blockerLines(hasEnded(state) ? { ...blocker, remedy: '' } : blocker, colors),
     ]),
     ...warnings.flatMap((warning) => ['', ...lines(`Note: ${warning}`)]),
+    ...estimateLines(document),
     ...(resources.length > 0 ? ['', `${totals(document)}. The deletion's id: ${id}`] : []),
     ...(resume ? [`No worker is serving it. Resume it with: ${colors.bold(resume)}`] : []),
   ].join('\n');

@@ -1,3 +1,5 @@
+import { indexBy } from './collections.js';
+
 export type State =
   | 'planned'
   | 'running'
@@ -37,6 +39,10 @@ export interface Estimate {
   monthlyUsd: number;
   keptMonthlyUsd: number;
   pricesAsOf: string;
+  /** The regions whose prices were used, wherever the resources lie. */
+  pricesFor?: string[];
+  /** How many of each kind may cost something, but have no price in the list. The sums leave them out. */
+  unpriced?: Record<string, number>;
 }
 
 export interface Blocker {
@@ -97,4 +103,9 @@ export function tally(resources: readonly Entry[]): Record<Fate, number> {
   const totals = { delete: 0, deleted: 0, keep: 0, blocked: 0 };
   for (const { fate } of resources) totals[fate] += 1;
   return totals;
+}
+
+export function countByKind(items: readonly { kind: string }[]): Record<string, number> {
+  const kinds = [...indexBy(items, ({ kind }) => [kind])].sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(kinds.map(([kind, ofKind]) => [kind, ofKind.length]));
 }

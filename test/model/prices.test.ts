@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { colorsFor, renderDocument } from '../../dist/cli/render.js';
+import { blankDocument } from '../../dist/model/document.js';
+import { estimateOf, monthlyUsd } from '../../dist/model/prices.js';
+
+const AWS = 'x-1';
+const AZURE = '/subscriptions/s/resourcegroups/g/providers/p/t/n';
+
+// The machines' prices are those that the clouds list for these very sizes, times 730 hours.
+test.for([
+  [AWS, 'instance', 't3.nano', undefined, 3.8],
+  [AWS, 'instance', 't3.medium', undefined, 30.37],
+  [AWS, 'instance', 'm5.4xlarge', undefined, 560.64],
+  [AWS, 'instance', 'c6i.12xlarge', undefined, 1489.2],
+  [AWS, 'instance', 'm5.metal', undefined, undefined],
+  [AWS, 'instance', 'p5.48xlarge', undefined, undefined],
+  [AWS, 'instance', 'constructor.large', undefined, undefined],
+  [AWS, 'instance', undefined, undefined, undefined],
+  [AWS, 'volume', 'gp3', 40, 3.2],
+  [AWS, 'volume', 'gp9', 40, undefined],
+  [AWS, 'snapshot', undefined, 100, 5],
+  [AWS, 'endpoint', 'Interface', 3, 21.9],
+  [AWS, 'endpoint', 'Gateway', 0, 0],
+  [AWS, 'endpoint', 'Resource', 1, undefined],
+  [AWS, 'load-balancer', 'network', undefined, 16.43],
+  [AWS, 'classic-load-balancer', undefined, undefined, 18.25],
+  [AWS, 'nat-gateway', undefined, undefined, 32.85],
+  [AWS, 'eks-cluster', undefined, undefined, 73],
+  [AWS, 'hosted-zone', undefined, undefined, 0.5],
+  [AWS, 'log-group', undefined, 0, 0],
+  [AWS, 'file-system', undefined, undefined, undefined],
+  [AWS, 'bucket', undefined, undefined, undefined],
+  [AZURE, 'virtual-machine', 'Standard_D8s_v5', undefined, 280.32],
+  [AZURE, 'virtual-machine', 'standard_ds3_v2', undefined, 213.89],
+  [AZURE, 'virtual-machine', 'Standard_B1s', undefined, 7.59],
+  [AZURE, 'virtual-machine', 'Standard_DS13_v2', undefined, undefined],
+  [AZURE, 'virtual-machine', 'Standard_E8-2s_v5', undefined, undefined],
+  [AZURE, 'scale-set', 'Standard_D2s_v5', 3, 210.24],
+  [AZURE, 'scale-set', 'Standard_NC6', 0, 0],
+  [AZURE, 'disk', 'Premium_LRS', 32, 5.28],
+  [AZURE, 'disk', 'Premium_LRS', 33, 10.21],
+  [AZURE, 'disk', 'StandardSSD_LRS', 1000, 76.8],
+  [AZURE, 'disk', 'Premium_LRS', 8192, undefined],
+  [AZURE, 'disk', 'UltraSSD_LRS', 32, undefined],
+  [AZURE, 'load-balancer', 'Standard', undefined, 18.25],
+  [AZURE, 'aks-cluster', 'Free', undefined, 0],
+  [AZURE, 'other', 'microsoft.managedidentity/userassignedidentities', undefined, 0],
+  [AZURE, 'other', 'microsoft.storage/storageaccounts', undefined, undefined],
+] as const)('%s: %s of type %s and %s units costs %s', ([id, kind, type, units, usd]) => {
+  expect(monthlyUsd({ id, kind, size: { type, units } } as any)).toBe(usd);
+});
+
+test('what has no price is named and not taken for free, in the document and in its text', () => {
+  const entry = (kind: string, fate: string, facts = {}): any => {
+    const resource: any = { id: `${kind}-1`, kind, ...facts };
+    return { id: resource.id, kind, fate, why: '', monthlyUsd: monthlyUsd(resource) };
+  };
+  const resources = [
+    entry('nat-gateway', 'deleted'),
+    entry('volume', 'keep', { size: { type: 'gp2', units: 1 } }),
+    entry('volume', 'keep', { size: { type: 'gp2', units: 2 } }),
+    entry('instance', 'deleted', { size: { type: 'p5.48xlarge' }, activity: 'running' }),
+    entry('instance', 'deleted', { size: { type: 'p5.48xlarge' }, activity: 'stopped' }),
+    entry('transit-gateway', 'keep'),
+    entry('subnet', 'deleted'),
+    entry('kubernetes/Service', 'deleted'),
+  ];
+  const estimate = estimateOf(resources);
+  expect(estimate).toMatchObject({ monthlyUsd: 33.15, keptMonthlyUsd: 0.3, pricesFor: ['us-east-1'] });
+  expect(estimate?.unpriced).toEqual({ instance: 1, 'transit-gateway': 1 });
+  expect(estimateOf(resources.slice(-1))).toBeUndefined();
+
+  const receipt = { ...blankDocument('a-1', 'a', 'deleted'), resources, estimate, notLookedAt: ['iam', 's3'] };
+  const text = renderDocument(receipt, false, colorsFor({} as any));
+  expect(text.split('\n')[1]).toMatch(/^Not looked at: iam, s3\./);
+  expect(text).toMatch(/Estimated .* \$33\.15 a month, plus .* \(1 instance, 1 transit-gateway\)\. .*kept.* \$0\.30/);
+});
