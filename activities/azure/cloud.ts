@@ -11,7 +11,6 @@ import { kindNamed } from './kinds/index.js';
 import { listByIds } from './listing.js';
 import { forgetDeletion } from './operations.js';
 import { deniedActions } from './permissions.js';
-import { probe } from './probe.js';
 import { type Azure, openSession } from './session.js';
 import { connect, survey } from './survey.js';
 import { mentionsIn } from './tags.js';
@@ -44,7 +43,6 @@ export async function openAzure(target: Target): Promise<Cloud> {
     secure: (kind, ids) => secure(azure, kindNamed(kind), ids),
     clusterNames: () => clusterNames(azure),
     deniedActions: (kinds) => deniedActions(azure, kinds.map(kindNamed)),
-    probe: (id) => probe(azure, id),
   };
 }
 

@@ -16,6 +16,8 @@ export interface Scope {
   azure: Azure;
   /** A resource group's name. Without one, the whole subscription. */
   group?: string;
+  /** Makes a listing once for all who ask under the same key. */
+  once<Item>(key: string, listing: () => Promise<Item[]>): Promise<Item[]>;
   /** Lists the subscription or the group, once for all the kinds that ask under the same key. */
   list<Item>(
     key: string,

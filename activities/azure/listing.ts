@@ -19,15 +19,19 @@ export interface Scan {
 /** Whatever is unseen may be a tenant, or kept, and so may need these. */
 const SURROUNDINGS = ['container', 'network', 'plumbing', 'aks-cluster'];
 
-function scopeOf(azure: Azure, group?: string): Scope {
-  const listings = new Map<string, Promise<unknown[]>>();
+/** What Azure answered, by the kinds' keys. It does not depend on the cluster, so surveys may share it. */
+export type Listings = Map<string, Promise<unknown[]>>;
+
+function scopeOf(azure: Azure, group?: string, listings: Listings = new Map()): Scope {
+  const once = <Item>(key: string, listing: () => Promise<Item[]>): Promise<Item[]> => {
+    if (!listings.has(key)) listings.set(key, listing());
+    return listings.get(key) as Promise<Item[]>;
+  };
   return {
     azure,
     group,
-    list<Item>(key: string, everywhere: () => AsyncIterable<Item>, inGroup: (name: string) => AsyncIterable<Item>) {
-      if (!listings.has(key)) listings.set(key, gather(group ? inGroup(group) : everywhere()));
-      return listings.get(key) as Promise<Item[]>;
-    },
+    once,
+    list: (key, everywhere, inGroup) => once(key, () => gather(group ? inGroup(group) : everywhere())),
   };
 }
 
@@ -60,18 +64,22 @@ export function readAction({ type = 'Microsoft.Resources/subscriptions/resources
 }
 
 /** The whole subscription, since what uses the cluster's resources can lie in any group. */
-export async function scan(azure: Azure): Promise<Scan> {
-  const scope = scopeOf(azure);
+export async function scan(azure: Azure, shared?: Listings): Promise<Scan> {
+  const scope = scopeOf(azure, undefined, shared);
   const gaps: Gap[] = [];
+  const ages = new Map<string | undefined, string | undefined>();
   const listings = KINDS.map(async (kind) => {
     const found = await neverGone(kind.list(scope)).catch((error: unknown) => {
       gaps.push(gapFor(readAction(kind), [...SURROUNDINGS, ...(kind.endangers ?? [])], error));
       return [];
     });
+    if (kind === other) for (const { id, createdAt } of found) ages.set(id, createdAt);
     // The generic listing shows the known types too, but late and without their properties.
     return found.filter(({ id = '' }) => kindOf(id) === kind).map((item) => complete(azure, kind, item));
   });
   const estate = new Map((await Promise.all(listings)).flat().map((item) => [item.id, item]));
+  // Only the generic listing shows an age for every type.
+  for (const item of estate.values()) item.createdAt = ages.get(item.id);
   for (const kind of KINDS) {
     for (const item of estate.values()) if (item.kind === kind.name) kind.relate?.(item, estate);
   }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PipelinePolicy, PipelineResponse } from '@azure/core-rest-pipeline';
+import type { PipelinePolicy, PipelineRequest, PipelineResponse, SendRequest } from '@azure/core-rest-pipeline';
 import { RefusalError } from '../../model/refusal.js';
+import { cloudCalls } from '../cloud-calls.js';
+import { actionOf } from './actions.js';
 import { classify, errorIn } from './errors.js';
 
 const TIMEOUT_MS = 60_000;
@@ -30,11 +32,18 @@ async function awaitTurn(key: string): Promise<void> {
   }
 }
 
-function unanswered(error: unknown): never {
-  if (error instanceof RefusalError) throw error;
-  // The error itself carries the request, and with it the token.
-  const { code, name } = error as NodeJS.ErrnoException;
-  throw new RefusalError({ cause: 'unavailable', message: `Azure did not answer: ${code ?? name}` });
+async function attempt(request: PipelineRequest, next: SendRequest): Promise<PipelineResponse> {
+  const call = { cloud: 'azure', action: actionOf(request) } as const;
+  const response = await next(request).catch((error: unknown) => {
+    // The login failed, so nothing was sent.
+    if (error instanceof RefusalError) throw error;
+    cloudCalls.emit('call', { ...call, throttled: false });
+    // The error itself carries the request, and with it the token.
+    const { code, name } = error as NodeJS.ErrnoException;
+    throw new RefusalError({ cause: 'unavailable', message: `Azure did not answer: ${code ?? name}` });
+  });
+  cloudCalls.emit('call', { ...call, throttled: response.status === 429 });
+  return response;
 }
 
 /** Takes the place of the SDKs' retries: it honours Retry-After across calls, and makes every failure a refusal. */
@@ -46,7 +55,7 @@ export function edgePolicy(subscription: string, credentialsRemedy: string): Pip
       request.timeout = TIMEOUT_MS;
       for (let tries = 1; ; tries++) {
         await awaitTurn(key);
-        const response = await next(request).catch(unanswered);
+        const response = await attempt(request, next);
         if (response.status < 400) return response;
         const pause = retryAfterMs(response);
         if (pause !== undefined) quietUntil.set(key, Math.max(quietUntil.get(key) ?? 0, Date.now() + pause));

@@ -9,7 +9,7 @@ import { KEEP_TAG } from './tags.js';
 
 type Progress = { completionPercent?: number };
 
-export const SNAPSHOT_TYPE = 'microsoft.compute/snapshots';
+const SNAPSHOT_TYPE = 'microsoft.compute/snapshots';
 
 /** The name follows from the label, which tells this run's snapshot from an older one that may lack later writes. */
 export async function snapshotOf(

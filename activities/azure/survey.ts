@@ -6,7 +6,7 @@ import { groupOf, isWithin, parentOf, typeOf } from './ids.js';
 import type { Listed } from './kind.js';
 import { KINDS, kindNamed, kindOf } from './kinds/index.js';
 import { lock } from './kinds/lock.js';
-import { gapFor, listByIds, type Scan, scan } from './listing.js';
+import { gapFor, type Listings, listByIds, type Scan, scan } from './listing.js';
 import type { Azure } from './session.js';
 
 const LABELS = Object.fromEntries(
@@ -21,9 +21,9 @@ export function connect(azure: Azure, listed: Listed[]): Resource[] {
   );
 }
 
-export async function survey(azure: Azure, search: Search): Promise<Inventory> {
+export async function survey(azure: Azure, search: Search, shared?: Listings): Promise<Inventory> {
   const asked = [...search.ids, ...search.sightings].filter((id) => isWithin(id, azure.scope) && typeOf(id));
-  const found = await scan(azure);
+  const found = await scan(azure, shared);
   await lookUp(azure, found, unique(asked.map(canonicalId)));
   const { estate, gaps } = found;
 

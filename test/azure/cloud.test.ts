@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { logIn } from '../../dist/activities/azure/credentials.js';
 import { cloudOpener } from '../../dist/activities/cloud.js';
+import { proberFor } from '../../dist/activities/service-operator/prober.js';
 import { deletionId } from '../../dist/client/identity.js';
 import { assess, searchFor } from '../../dist/model/assessment.js';
 import { record } from '../../dist/model/cluster.js';
@@ -18,7 +19,8 @@ async function open() {
 }
 
 test('only not-found or an invalid name makes a probed id absent', async () => {
-  const { cloud, sandbox, subscription, neighbour } = await open();
+  const { request, sandbox, subscription, neighbour } = await open();
+  const probe = proberFor({ request, epoch: '' });
   const { groupId, vnetId, subnetId } = neighbour;
   const at = (type: string, name: string) => `${groupId}/providers/${type}/${name}`;
   const { types } = azure;
@@ -47,7 +49,7 @@ test('only not-found or an invalid name makes a probed id absent', async () => {
     [`${vnetId}/../none`, 'unknown', 'not the id'],
   ];
   for (const [id, is, why] of table) {
-    expect(await cloud.probe!(id!), id).toEqual({ is, why: why && expect.stringContaining(why) });
+    expect(await probe(id!), id).toEqual({ is, why: why && expect.stringContaining(why) });
   }
 });
 

@@ -24,7 +24,7 @@ test('a cluster with every kind goes, as planned', async () => {
   const targetId = await azure.privateLinkService(subscription, { ...own, loadBalancerId });
   await azure.privateEndpoint(subscription, { groupId, subnetId, targetId });
   const peeringId = await azure.peering(subscription, { vnetId, remoteId: neighbour.vnetId });
-  const choices = { claim: [peeringId.toUpperCase()], policy: { volumes: 'delete' } };
+  const choices = { claim: [peeringId.toUpperCase()], policy: { volumes: 'delete', data: 'delete' } };
   const made = await world.leftovers();
 
   const plan = await world.plan(choices);

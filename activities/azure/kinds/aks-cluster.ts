@@ -40,6 +40,8 @@ export const aksCluster: Kind<{ nodeGroup: string }> = {
         ...basics(cluster),
         network: rootOf(subnets[0]),
         holds: subnets.map((id) => id?.toLowerCase()),
+        size: { type: cluster.sku?.tier },
+        activity: cluster.powerState?.code === 'Stopped' ? 'stopped' : 'running',
         detail: { nodeGroup: `${scope.azure.scope}/resourcegroups/${cluster.nodeResourceGroup}`.toLowerCase() },
       };
     });

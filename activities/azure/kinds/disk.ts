@@ -11,7 +11,7 @@ function goesWithMachine(id: string, { osDisk, dataDisks = [] }: StorageProfile 
   return [osDisk, ...dataDisks].some((disk) => idOf(disk?.managedDisk) === id && disk?.deleteOption === 'Delete');
 }
 
-export const disk: Kind<{ machines: string[] }> = {
+export const disk: Kind<{ machines: string[]; isDeallocated: boolean }> = {
   name: 'disk',
   singular: 'disk',
   plural: 'disks',
@@ -37,7 +37,8 @@ export const disk: Kind<{ machines: string[] }> = {
         heldBy: machines.map(rootOf),
         needs: [found.encryption?.diskEncryptionSetId?.toLowerCase()],
         attached: machines.length > 0,
-        detail: { machines },
+        size: { type: found.sku?.name, units: found.diskSizeGB },
+        detail: { machines, isDeallocated: found.diskState === 'Reserved' || found.diskState === 'Frozen' },
       };
     });
   },

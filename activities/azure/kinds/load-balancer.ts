@@ -43,6 +43,7 @@ export const loadBalancer: Kind<Balancer> = {
         holds: [...addresses, ...subnets],
         // Private addresses repeat across VNets.
         handles: names.includes(nameOf(id)) ? privateIps.map(hostHandle) : [],
+        size: { type: balancer.sku?.name },
         basis: digest([...addresses, ...subnets]),
         detail: { isNamedAfterCluster: names.includes(nameOf(id)), addresses, subnets, backends, privateIps },
       };

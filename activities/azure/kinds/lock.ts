@@ -13,14 +13,15 @@ export const lock: Kind = {
   type: 'Microsoft.Authorization/locks',
   role: 'plumbing',
 
-  async list({ azure: { arm, scope } }) {
-    const listed = await arm
-      .list<Envelope<{ level?: string }>>(`${scope}/providers/Microsoft.Authorization/locks`, '2020-05-01')
-      .catch((error: unknown) => {
+  async list({ azure: { arm, scope }, once }) {
+    const path = `${scope}/providers/Microsoft.Authorization/locks`;
+    const listed = await once('locks', () => arm.list<Envelope<{ level?: string }>>(path, '2020-05-01')).catch(
+      (error: unknown) => {
         // Azure enforces a lock that decom cannot see, and its refusal then names it.
         if (isRefusal(error, 'permission')) return [];
         throw error;
-      });
+      },
+    );
     return listed.map(({ id = '', name, properties }) => ({
       ...basics({ id, name }),
       manager: {

@@ -1,12 +1,17 @@
 import { parentOf, rootOf, typeOf } from '../ids.js';
 import { basics, type Found, type Kind } from '../kind.js';
 import type { Azure } from '../session.js';
-import { SNAPSHOT_TYPE } from '../snapshots.js';
+import { holdsData } from '../stores.js';
+
+function byType(id = ''): Pick<Found, 'data' | 'size'> {
+  const type = typeOf(id);
+  return { data: holdsData(type) || undefined, size: { type } };
+}
 
 /** Children and extensions show in no listing, so they are read one by one. */
 export async function readOther({ arm }: Azure, id: string): Promise<Found> {
   const found = await arm.get(id);
-  return basics({ ...found, id, provisioningState: found.properties?.provisioningState });
+  return { ...basics({ ...found, id, provisioningState: found.properties?.provisioningState }), ...byType(id) };
 }
 
 /** Any type that has no file of its own. Its id shows the type. */
@@ -21,19 +26,19 @@ export const other: Kind = {
     const { resources } = scope.azure.resources;
     const listed = await scope.list(
       'resources',
-      () => resources.list(),
+      () => resources.list({ expand: 'createdTime' }),
       (group) => resources.listByResourceGroup(group),
     );
     // The index also shows some children, such as a machine's extensions, which go with their parent.
     return listed.map((found) => ({
       ...basics(found),
+      ...byType(found.id),
+      createdAt: found.createdTime?.toISOString(),
       partOf: rootOf(found.id) === found.id?.toLowerCase() ? undefined : rootOf(found.id),
     }));
   },
 
   relate(item, estate) {
-    // A snapshot inherits its disk's tags, and is there to outlive it.
-    if (typeOf(item.id) === SNAPSHOT_TYPE && item.marks.owned) item.unsupported = true;
     // The index does not show which vault holds an encryption set's key, and without it a kept disk cannot be read.
     if (typeOf(item.id) === 'microsoft.keyvault/vaults') {
       item.neededBy = [...estate.keys()].filter((id) => typeOf(id) === 'microsoft.compute/diskencryptionsets');

@@ -13,9 +13,11 @@ export const resourceGroup: Kind<{ contents: string[] }> = {
   type: GROUP_TYPE,
   role: 'container',
 
-  async list({ azure, group }) {
+  async list({ azure, group, once }) {
     const { resourceGroups } = azure.resources;
-    const listed = group ? [await resourceGroups.get(group)] : await gather(resourceGroups.list());
+    const listed = group
+      ? [await resourceGroups.get(group)]
+      : await once('groups', () => gather(resourceGroups.list()));
     return listed.map((found) => ({
       ...basics({ ...found, ...found.properties }),
       astray: (idOf(found) !== azure.group && !isWithin(found.managedBy ?? '', azure.group)) || undefined,

@@ -27,6 +27,8 @@ export const scaleSet: Kind = {
       return {
         ...basics(set),
         network: rootOf(configurations[0]?.subnet?.id),
+        // A flexible one's machines are listed, and so counted, by themselves.
+        size: { type: set.sku?.name, units: set.orchestrationMode === 'Flexible' ? 0 : set.sku?.capacity },
         holds: [
           ...interfaces.map(({ networkSecurityGroup }) => idOf(networkSecurityGroup)),
           ...configurations.map(({ subnet }) => idOf(subnet)),

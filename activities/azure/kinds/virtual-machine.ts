@@ -1,5 +1,6 @@
 import { idOf } from '../ids.js';
-import { basics, type Kind } from '../kind.js';
+import { basics, detailOf, type Kind } from '../kind.js';
+import { disk } from './disk.js';
 
 export const virtualMachine: Kind = {
   name: 'virtual-machine',
@@ -20,7 +21,7 @@ export const virtualMachine: Kind = {
     return listed.map((machine) => {
       const { osDisk, dataDisks = [] } = machine.storageProfile ?? {};
       const attachments = [
-        ...[osDisk, ...dataDisks].map((disk) => ({ id: idOf(disk?.managedDisk), deleteOption: disk?.deleteOption })),
+        ...[osDisk, ...dataDisks].map((one) => ({ id: idOf(one?.managedDisk), deleteOption: one?.deleteOption })),
         ...(machine.networkProfile?.networkInterfaces ?? []).map((nic) => ({ ...nic, id: idOf(nic) })),
       ];
       return {
@@ -32,11 +33,16 @@ export const virtualMachine: Kind = {
         ],
         parts: attachments.filter(({ deleteOption }) => deleteOption === 'Delete').map(({ id }) => id),
         bootDiskId: idOf(osDisk?.managedDisk),
+        size: { type: machine.hardwareProfile?.vmSize },
+        activity: 'running',
       };
     });
   },
 
   relate(machine, estate) {
     machine.network = machine.holds?.map((id) => estate.get(id ?? '')?.network).find(Boolean);
+    // A listing of machines does not show their power state, but their disks' listing does.
+    const bootDisk = estate.get(machine.bootDiskId ?? '');
+    if (bootDisk && detailOf(bootDisk, disk)?.isDeallocated) machine.activity = 'stopped';
   },
 };

@@ -74,7 +74,12 @@ export class ResourceManager {
       .all(undefined, scope)
       .filter(isTopLevel)
       .map((item) => view(this.store, item));
-    return page(genericEntries(resources, url.searchParams.get('$filter'), context), url, context);
+    const withAge = url.searchParams.get('$expand')?.split(',').includes('createdTime');
+    const entries = genericEntries(resources, url.searchParams.get('$filter'), context).map((entry) => ({
+      ...entry,
+      createdTime: withAge ? this.store.createdTimes.get(entry.id.toLowerCase()) : undefined,
+    }));
+    return page(entries, url, context);
   }
 
   private providers({ path, subscriptionId }: AzureRequest): Reply {

@@ -13,6 +13,10 @@ export class Store {
   private readonly etags = new Map<string, string>();
   /** A provider goes on listing a type after its last resource has gone. */
   readonly typesSeen = new Set<string>();
+  /** As ARM's index has it, by id in lower case. */
+  readonly createdTimes = new Map<string, string>();
+  /** The VMs that are stopped and hold no hardware. */
+  readonly deallocated = new Set<string>();
   /** Until when an interface stays reserved for a VM that has gone. */
   readonly reservations = new WeakMap<Resource, number>();
 
@@ -42,6 +46,7 @@ export class Store {
   }
 
   set(resource: Resource): Resource {
+    if (!this.get(resource.id)) this.createdTimes.set(resource.id.toLowerCase(), new Date().toISOString());
     this.resources.set(resource.id.toLowerCase(), resource);
     this.typesSeen.add(resource.type);
     this.touch(resource.id);

@@ -61,6 +61,18 @@ export class Subscription {
     return new Client(this.endpoint, secret);
   }
 
+  deallocate(vmId: string): void {
+    this.store.deallocated.add(this.store.require(vmId).id.toLowerCase());
+  }
+
+  /** Makes all that exists now look older. */
+  age(ms: number): void {
+    const { createdTimes } = this.store;
+    for (const [id, time] of createdTimes) {
+      if (id.startsWith(this.scope)) createdTimes.set(id, new Date(Date.parse(time) - ms).toISOString());
+    }
+  }
+
   /** Pins a subnet as another Azure service would. No public API can make or remove such a link. */
   addServiceAssociationLink(subnetId: string, linkedResourceType = 'Microsoft.Web/serverfarms') {
     const id = `${subnetId}/serviceAssociationLinks/AppServiceLink`;

@@ -58,7 +58,7 @@ export function view(store: Store, stored: Resource): Resource {
   if (type === types.disk) {
     const vm = vmOf(store, id);
     resource.managedBy = vm && shout(vm.id);
-    properties.diskState = resource.managedBy ? 'Attached' : 'Unattached';
+    properties.diskState = !vm ? 'Unattached' : store.deallocated.has(vm.id.toLowerCase()) ? 'Reserved' : 'Attached';
   }
   if (type.startsWith('Microsoft.Network/') || type === types.vm) resource.etag = store.etag(id);
   return resource;

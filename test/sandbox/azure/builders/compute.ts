@@ -17,6 +17,7 @@ type DeleteOption = 'Delete' | 'Detach';
 
 export const disk = (subscription: Subscription, options: Placed) =>
   resource(subscription, types.disk, options, {
+    sku: { name: 'Premium_LRS' },
     properties: { diskSizeGB: 30, creationData: { createOption: 'Empty' } },
   });
 
@@ -67,7 +68,10 @@ export function scaleSet(subscription: Subscription, options: Placed & Interface
 /** Its node resource group holds a scale set, the load balancer `kubernetes` and, without `subnetId`, a VNet. */
 export async function aksCluster(subscription: Subscription, options: Placed & { subnetId?: string }) {
   const agentPoolProfiles = [{ name: 'system', count: 2, mode: 'System', vnetSubnetID: options.subnetId }];
-  const clusterId = await resource(subscription, types.aks, options, { properties: { agentPoolProfiles } });
+  const clusterId = await resource(subscription, types.aks, options, {
+    sku: { name: 'Base', tier: 'Standard' },
+    properties: { agentPoolProfiles, powerState: { code: 'Running' } },
+  });
   const groupId = nodeGroupOf((await subscription.client.get(clusterId))!);
   const ownSubnet = async () =>
     subnet(subscription, { name: 'aks-subnet', vnetId: await virtualNetwork(subscription, { groupId }) });
