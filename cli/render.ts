@@ -4,11 +4,12 @@ import {
   type Blocker,
   type DeletionDocument,
   type Entry,
-  type Estimate,
   type Fate,
+  type FullEstimate,
   hasEnded,
   tally,
 } from '../model/document.js';
+import { fullEstimateOf } from '../model/prices.js';
 import type { Answer } from '../model/protocol.js';
 import { abridge, count, printable } from '../model/text.js';
 
@@ -69,17 +70,18 @@ export function kindCounts(counts: Record<string, number>): string {
   );
 }
 
-export function monthlyCost({ monthlyUsd, unpriced }: Estimate): string {
+export function monthlyCost({ monthlyUsd, unpriced }: FullEstimate): string {
   return `${dollars(monthlyUsd)} a month${unpriced ? `, plus what has no price here (${kindCounts(unpriced)})` : ''}`;
 }
 
-export function priceBasis({ pricesAsOf, pricesFor = [] }: Estimate): string {
+export function priceBasis({ pricesAsOf, pricesFor = [] }: FullEstimate): string {
   const basis = present([`From list prices of ${pricesAsOf}`, pricesFor.join(' and ')]).join(' for ');
   return `${printable(basis)}, without traffic, requests or discounts.`;
 }
 
-function estimateLines({ estimate }: DeletionDocument): string[] {
-  if (!estimate) return [];
+function estimateLines({ estimate: recorded, resources }: DeletionDocument): string[] {
+  if (!recorded) return [];
+  const estimate = { ...fullEstimateOf(resources), ...recorded };
   const kept = estimate.keptMonthlyUsd > 0 ? ` What is kept accounts for ${dollars(estimate.keptMonthlyUsd)}.` : '';
   return ['', `Estimated cost of all these resources: ${monthlyCost(estimate)}.${kept}`, priceBasis(estimate)];
 }

@@ -39,6 +39,10 @@ export interface Estimate {
   monthlyUsd: number;
   keptMonthlyUsd: number;
   pricesAsOf: string;
+}
+
+/** An estimate, with what qualifies it. */
+export interface FullEstimate extends Estimate {
   /** The regions whose prices were used, wherever the resources lie. */
   pricesFor?: string[];
   /** How many of each kind may cost something, but have no price in the list. The sums leave them out. */

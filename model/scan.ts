@@ -1,6 +1,6 @@
-import { countByKind, type Entry, type Estimate } from './document.js';
+import { countByKind, type Entry, type FullEstimate } from './document.js';
 import type { Liveness } from './liveness.js';
-import { estimateOf } from './prices.js';
+import { fullEstimateOf } from './prices.js';
 
 /** An AWS region, or an Azure subscription. */
 export interface ScanPlace {
@@ -22,7 +22,7 @@ export interface ScannedCluster extends ScanPlace, Liveness {
   left: Record<string, number>;
   /** How many blockers its plan would show, missing permissions to delete apart. */
   blockers: number;
-  estimate?: Estimate;
+  estimate?: FullEstimate;
   /** A command for a POSIX shell. Absent if no request can name this cluster. */
   plan?: string;
   whyNoPlan?: string;
@@ -37,7 +37,7 @@ export interface ScanDocument {
   /** The abandoned first, and the costliest of each sort first. */
   clusters: ScannedCluster[];
   /** Of all the abandoned clusters. What several of them list counts once. */
-  abandonedEstimate?: Estimate;
+  abandonedEstimate?: FullEstimate;
   notLookedAt?: string[];
 }
 
@@ -64,7 +64,7 @@ function withoutEchoes(sighted: Sighted[]): Sighted[] {
 
 export function summarize(sighted: Sighted[]): Pick<ScanDocument, 'clusters' | 'abandonedEstimate'> {
   const clusters = withoutEchoes(sighted)
-    .map(({ cluster, entries }) => ({ ...cluster, left: countByKind(entries), estimate: estimateOf(entries) }))
+    .map(({ cluster, entries }) => ({ ...cluster, left: countByKind(entries), estimate: fullEstimateOf(entries) }))
     .sort(
       (a, b) =>
         ORDER.indexOf(a.looks) - ORDER.indexOf(b.looks) ||
@@ -74,5 +74,5 @@ export function summarize(sighted: Sighted[]): Pick<ScanDocument, 'clusters' | '
   const abandoned = sighted.flatMap(({ cluster, entries }) => (cluster.looks === 'abandoned' ? entries : []));
   // A classic load balancer's id is only a name, which can repeat across regions.
   const distinct = new Map(abandoned.map((entry) => [JSON.stringify([entry.region, entry.id]), entry]));
-  return { clusters, abandonedEstimate: estimateOf([...distinct.values()]) };
+  return { clusters, abandonedEstimate: fullEstimateOf([...distinct.values()]) };
 }
