@@ -5,7 +5,7 @@ import { classicLoadBalancer, networkLoadBalancer, targetGroup } from './load-ba
 import { groupRule, natGateway, network, routeTable, securityGroup, subnet } from './network.js';
 import { ownedBy, type Tagged, uniqueName } from './tags.js';
 
-async function times<T>(count: number, make: (index: number) => Promise<T>): Promise<T[]> {
+export async function times<T>(count: number, make: (index: number) => Promise<T>): Promise<T[]> {
   const made: T[] = [];
   for (let index = 0; index < count; index++) made.push(await make(index));
   return made;

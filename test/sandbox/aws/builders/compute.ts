@@ -3,6 +3,8 @@ import { type Tagged, tagList, tagSpecifications, uniqueName } from './tags.js';
 
 const MACHINE = { ImageId: 'ami-0123456789abcdef0', InstanceType: 't3.medium' } as const;
 
+const profileField = (Arn?: string) => (Arn ? { Arn } : undefined);
+
 /** Its root volume has the same tags, and goes with it. */
 export async function instance(
   { clients: { ec2 } }: Account,
@@ -12,6 +14,8 @@ export async function instance(
     publicIp?: boolean;
     protected?: boolean;
     stopped?: boolean;
+    /** The ARN of an instance profile. */
+    profile?: string;
   },
 ) {
   const { subnetId, groupIds, publicIp, stopped, tags } = options;
@@ -25,6 +29,7 @@ export async function instance(
         }
       : { SubnetId: subnetId, SecurityGroupIds: groupIds }),
     DisableApiTermination: options.protected,
+    IamInstanceProfile: profileField(options.profile),
     TagSpecifications: tagSpecifications(tags, 'instance', 'volume'),
   });
   const id = Instances![0]!.InstanceId!;
@@ -61,12 +66,12 @@ export async function volume(
 /** Its launch template and its instances have the same tags. */
 export async function autoScalingGroup(
   { clients: { ec2, autoscaling } }: Account,
-  options: Tagged & { subnetIds: string[]; groupIds?: string[]; size?: number; name?: string },
+  options: Tagged & { subnetIds: string[]; groupIds?: string[]; size?: number; name?: string; profile?: string },
 ) {
   const { subnetIds, groupIds, size = 1, name = uniqueName('nodes-'), tags } = options;
   const { LaunchTemplate } = await ec2.createLaunchTemplate({
     LaunchTemplateName: name,
-    LaunchTemplateData: { ...MACHINE, SecurityGroupIds: groupIds },
+    LaunchTemplateData: { ...MACHINE, SecurityGroupIds: groupIds, IamInstanceProfile: profileField(options.profile) },
     TagSpecifications: tagSpecifications(tags, 'launch-template'),
   });
   const launchTemplateId = LaunchTemplate!.LaunchTemplateId!;
@@ -82,4 +87,26 @@ export async function autoScalingGroup(
   const group = (await autoscaling.describeAutoScalingGroups({ AutoScalingGroupNames: [name] })).AutoScalingGroups![0]!;
   const instanceIds = group.Instances!.map(({ InstanceId }) => InstanceId!);
   return { name, arn: group.AutoScalingGroupARN!, launchTemplateId, instanceIds };
+}
+
+export async function keyPair({ clients: { ec2 } }: Account, options: Tagged & { name?: string } = {}) {
+  const { KeyPairId } = await ec2.importKeyPair({
+    KeyName: options.name ?? uniqueName('key-'),
+    PublicKeyMaterial: Buffer.from('ssh-rsa AAAA'),
+    TagSpecifications: tagSpecifications(options.tags, 'key-pair'),
+  });
+  return KeyPairId!;
+}
+
+/** Without a volume, it is of one that has gone since. */
+export async function snapshot(account: Account, options: Tagged & { volumeId?: string } = {}) {
+  const { ec2 } = account.clients;
+  const VolumeId = options.volumeId ?? (await volume(account));
+  const { SnapshotId } = await ec2.createSnapshot({
+    VolumeId,
+    TagSpecifications: tagSpecifications(options.tags, 'snapshot'),
+  });
+  await account.change(({ states }) => states.delete(SnapshotId!));
+  if (!options.volumeId) await ec2.deleteVolume({ VolumeId });
+  return SnapshotId!;
 }

@@ -114,3 +114,36 @@ export async function natGateway(account: Account, options: Tagged & { subnetId:
   });
   return { natGatewayId: NatGateway!.NatGatewayId!, allocationId };
 }
+
+/** Of a VPC or a subnet. */
+export async function flowLog({ clients: { ec2 } }: Account, { resourceId, tags }: Tagged & { resourceId: string }) {
+  const { FlowLogIds } = await ec2.createFlowLogs({
+    ResourceIds: [resourceId],
+    ResourceType: resourceId.startsWith('vpc-') ? 'VPC' : 'Subnet',
+    TrafficType: 'ALL',
+    LogDestinationType: 's3',
+    LogDestination: 'arn:aws:s3:::flow-logs',
+    TagSpecifications: tagSpecifications(tags, 'vpc-flow-log'),
+  });
+  return FlowLogIds![0]!;
+}
+
+/** Attached, when it is given a VPC. */
+export async function vpnGateway({ clients: { ec2 } }: Account, { vpcId, tags }: Tagged & { vpcId?: string } = {}) {
+  const { VpnGateway } = await ec2.createVpnGateway({
+    Type: 'ipsec.1',
+    TagSpecifications: tagSpecifications(tags, 'vpn-gateway'),
+  });
+  if (vpcId) await ec2.attachVpnGateway({ VpnGatewayId: VpnGateway!.VpnGatewayId, VpcId: vpcId });
+  return VpnGateway!.VpnGatewayId!;
+}
+
+export async function vpnConnection({ clients: { ec2 } }: Account, options: Tagged & { vpnGatewayId: string }) {
+  const { VpnConnection } = await ec2.createVpnConnection({
+    Type: 'ipsec.1',
+    CustomerGatewayId: 'cgw-0123456789abcdef0',
+    VpnGatewayId: options.vpnGatewayId,
+    TagSpecifications: tagSpecifications(options.tags, 'vpn-connection'),
+  });
+  return VpnConnection!.VpnConnectionId!;
+}

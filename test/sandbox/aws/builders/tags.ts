@@ -1,13 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import type { ResourceType } from '@aws-sdk/client-ec2';
+import type { Tags } from '../services/tags.js';
 
-export type Tags = Record<string, string>;
+export type { Tags };
 
 export interface Tagged {
   tags?: Tags;
 }
 
 export const ownedBy = (name: string): Tags => ({ [`kubernetes.io/cluster/${name}`]: 'owned' });
+
+export const sharedWith = (name: string): Tags => ({ [`kubernetes.io/cluster/${name}`]: 'shared' });
 
 /** Nothing for no tags, since AWS refuses an empty list. */
 export function tagList(tags: Tags = {}) {

@@ -89,7 +89,7 @@ export function changed(zoneName: string, before: Map<string, RecordSet>, change
 
 /** `<zone>/<name>` for a plain A or CNAME record, and otherwise `<zone>/<name>/<type>[/<set id>]`. */
 export function recordId(zoneId: string, { Name, Type, SetIdentifier }: Item): string {
-  const name = Name.replace('\\052', '*').replace(/\.$/, '');
+  const name = Name.replaceAll('\\052', '*').replace(/\.$/, '');
   if (!SetIdentifier && (Type === 'A' || Type === 'CNAME')) return `${zoneId}/${name}`;
   return [zoneId, name, Type, SetIdentifier].filter(Boolean).join('/');
 }

@@ -24,7 +24,7 @@ export interface Service {
 
 /** An action as another service or a builder asks for it. */
 export const ask = async (service: Service, action: string, region: Region, input: Item): Promise<Item> =>
-  (await service.actions[action]!({ region, input, quirks: {} })) ?? {};
+  (await service.actions[action]!({ region, input: structuredClone(input), quirks: {} })) ?? {};
 
 function scoped<State>(keyOf: (region: Region) => string, make: () => State): (region: Region) => State {
   const clouds = new WeakMap<Cloud, Map<string, State>>();

@@ -1,0 +1,82 @@
+import type { Account } from '../account.js';
+import { clustersOf, eks, eksResourceAt } from '../services/eks.js';
+import { pluck } from '../xml.js';
+import { direct } from './direct.js';
+import { type Tagged, uniqueName } from './tags.js';
+
+export async function eksCluster(
+  account: Account,
+  options: Tagged & { name: string; subnetIds: string[]; groupIds?: string[]; role?: string; protected?: boolean },
+) {
+  const { name, subnetIds, groupIds, role = `arn:aws:iam::${account.id}:role/eks`, tags } = options;
+  const { cluster } = await direct(account, eks, 'CreateCluster', {
+    name,
+    roleArn: role,
+    resourcesVpcConfig: { subnetIds, securityGroupIds: groupIds },
+    deletionProtection: options.protected,
+    tags,
+  });
+  return {
+    arn: cluster.arn as string,
+    groupId: cluster.resourcesVpcConfig.clusterSecurityGroupId as string,
+    issuer: cluster.identity.oidc.issuer as string,
+  };
+}
+
+/** `role` must exist, since EKS puts it in an instance profile of its own. */
+export async function nodegroup(
+  account: Account,
+  options: Tagged & { cluster: string; subnetIds: string[]; role: string; name?: string; size?: number },
+) {
+  const { cluster, subnetIds, role, name = uniqueName('ng-'), size = 1, tags } = options;
+  const made = await direct(account, eks, 'CreateNodegroup', {
+    clusterName: cluster,
+    nodegroupName: name,
+    nodeRole: role,
+    subnets: subnetIds,
+    scalingConfig: { minSize: size, maxSize: size, desiredSize: size },
+    tags,
+  });
+  return account.read(async (region) => {
+    const { groupName, profileName, launchTemplateId } = clustersOf(region).get(cluster)!.nodes.get(name)!;
+    const group = await region.get('autoScalingGroups', groupName);
+    return {
+      arn: made.nodegroup.nodegroupArn as string,
+      autoScalingGroupArn: group.AutoScalingGroupARN as string,
+      instanceIds: pluck(group, 'Instances.InstanceId') as string[],
+      launchTemplateId,
+      profileArn: `arn:aws:iam::${account.id}:instance-profile/${profileName}`,
+    };
+  });
+}
+
+/** Returns its ARN. */
+export async function fargateProfile(
+  account: Account,
+  options: Tagged & { cluster: string; subnetIds?: string[]; role?: string; name?: string },
+): Promise<string> {
+  const {
+    cluster,
+    subnetIds,
+    role = `arn:aws:iam::${account.id}:role/fargate`,
+    name = uniqueName('fp-'),
+    tags,
+  } = options;
+  const made = await direct(account, eks, 'CreateFargateProfile', {
+    clusterName: cluster,
+    fargateProfileName: name,
+    podExecutionRoleArn: role,
+    subnets: subnetIds,
+    selectors: [{ namespace: 'default' }],
+    tags,
+  });
+  return made.fargateProfile.fargateProfileArn;
+}
+
+/** Makes a cluster or a node group UPDATING. Returns what ends the update. */
+export async function startEksUpdate(account: Account, arn: string) {
+  const set = (status: string) =>
+    account.change((region) => void Object.assign(eksResourceAt(region, arn), { status }));
+  await set('UPDATING');
+  return () => set('ACTIVE');
+}
