@@ -118,7 +118,11 @@ const DOUBTS: Doubt[] = [
   },
 
   (_, { verdicts }) =>
-    verdicts.filter(isOwn).every(({ fate }) => fate === 'keep') && 'all that is left is what a deletion would keep',
+    verdicts.filter(isOwn).every(({ fate, resource }) => fate === 'keep' || GLOBAL.includes(resource.kind)) &&
+    'all that is left in this place is what a deletion would keep',
+
+  // A cluster elsewhere can have a stack or a queue here.
+  (own) => !own.some(({ network }) => network) && own.find(({ rival }) => rival)?.rival,
 
   (_, { notLookedAt }) => {
     const blind = notLookedAt.filter((service) => SERVICES_WITH_LIFE.includes(service));

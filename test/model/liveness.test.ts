@@ -48,6 +48,14 @@ test.for([
     'unclear',
     'owns nothing',
   ],
+  ["a snapshot's copy, and IAM", [one('snapshot', old, 'keep'), one('iam-role')], {}, 'unclear', 'would keep'],
+  [
+    'a stack of one elsewhere',
+    [one('stack', old), one('iam-role', { rival: 'also lives in x' }, 'blocked')],
+    {},
+    'unclear',
+    'lives in x',
+  ],
   ['only IAM', [one('iam-role', old), one('oidc-provider')], {}, 'unclear', 'another region'],
   [
     'namesakes',
