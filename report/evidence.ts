@@ -2,13 +2,19 @@ import { present } from '../model/collections.js';
 import { type Entry, tally } from '../model/document.js';
 import { count } from '../model/text.js';
 import { dollars, duration, kindName, moment, shortId, timeOf } from './format.js';
+import { contentsOf } from './groups.js';
 import { type Content, html, joined, type Markup } from './markup.js';
 import { FATES, type View } from './view.js';
 
 const MOST_LINKS = 4;
 
+/** The end of an Azure id, unlike an AWS id, does not tell its kind. */
+const isPath = ({ id }: Entry): boolean => id.startsWith('/');
+
 function relation(view: View, title: string, entries: Entry[]): Content {
-  const links = entries.slice(0, MOST_LINKS).map(({ id }) => view.link(id));
+  const links = entries
+    .slice(0, MOST_LINKS)
+    .map((entry) => [isPath(entry) && `${kindName(entry)} `, view.link(entry.id)]);
   const rest = entries.length > MOST_LINKS && ` and ${entries.length - MOST_LINKS} more`;
   return entries.length > 0 && html`<small class="related">${title} ${joined(links, ', ')}${rest}</small>`;
 }
@@ -34,11 +40,11 @@ function row(view: View, entry: Entry): Markup {
     <th scope="row"><span class="id">${short}</span>
     ${name && name.toLowerCase() !== short.toLowerCase() && html`<span class="name">${name}</span>`}
     ${short !== id && html`<small class="id whole">${id}</small>`}</th>
-    <td><span class="why">${why}</span>
+    <td><span class="why">${view.prose(why)}</span>
     ${remarks.length > 0 && html`<small>${remarks.join(' · ')}</small>`}
-    ${relation(view, 'Goes with', present([dependencies.get(partOf)]))}
-    ${relation(view, 'Goes before', dependencies.heldBy(entry))}
-    ${relation(view, 'Goes after', holders)}</td></tr>`;
+    ${relation(view, 'Part of', present([dependencies.get(partOf)]))}
+    ${relation(view, 'Holds', dependencies.heldBy(entry))}
+    ${relation(view, 'Held by', holders)}</td></tr>`;
 }
 
 /** One body for each box of the graph, so that a box's link lands on all its members, with or without the script. */
@@ -50,7 +56,8 @@ export function evidence(view: View): Content {
     (fate) => html`<option value="${fate}">${view.title(fate)} (${amounts[fate]})</option>`,
   );
   const bodies = view.groups.map(
-    (group) => html`<tbody id="${view.groupAnchor(group)}">${group.members.map((entry) => row(view, entry))}</tbody>`,
+    (group) =>
+      html`<tbody id="${view.groupAnchor(group)}">${contentsOf(group).map((entry) => row(view, entry))}</tbody>`,
   );
   return html`<div class="filters" role="search" hidden>
     <input type="search" aria-label="Search the evidence" placeholder="Search by id, name, kind or evidence">

@@ -1,5 +1,3 @@
-import type { Entry } from '../model/document.js';
-
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],
@@ -52,7 +50,9 @@ export function shortId(id: string): string {
   return resource.replace(/^[\w-]+[/:](?=.)/, '') || id;
 }
 
-export function kindName({ kind }: Pick<Entry, 'kind'>): string {
+export function kindName({ kind, id }: { kind: string; id?: string }): string {
+  // Azure's many other types are one kind, and only the id tells which.
+  if (kind === 'other' && id?.startsWith('/subscriptions/')) return id.split('/').at(-2) ?? kind;
   return kind
     .replaceAll('-', ' ')
     .replace(/\b(acl|aks|dhcp|dns|efs|eks|iam|ip|nat|oidc|s3|sqs|vpc|vpn)\b/g, (acronym) => acronym.toUpperCase());

@@ -2,24 +2,28 @@ import { type EdgeLabel, Graph, layout, type NodeLabel, type Point } from '@dagr
 import type { Entry } from '../model/document.js';
 import { count, printable } from '../model/text.js';
 import { clip, kindName, shortId } from './format.js';
-import { arrowsAlong, type Group, linked } from './groups.js';
+import { arrowsAlong, contentsOf, type Group, linked } from './groups.js';
 import { type Content, html, type Markup } from './markup.js';
 import { FATES, GLYPHS, type View } from './view.js';
 
-const BOX = { width: 178, height: 44 };
+const BOX = { width: 192, height: 44 };
 const MARGIN = 8;
-const LONGEST_LINE = 23;
+/** More arrows than this need wider gaps to be told apart. */
+const SPARSE = 16;
+const LONGEST_LINE = 25;
 
 /** The box's own coordinates start at its top left. */
 function box(view: View, group: Group): Markup {
-  const { fate, members, kind } = group;
+  const { fate, members, parts, kind } = group;
   const first = members[0] as Entry;
   const single = members.length === 1;
-  const what = kind === undefined ? 'various kinds' : kindName({ kind });
-  const which = single ? first.name || shortId(first.id) : `${members.length} ${view.title(fate)}`;
+  const what = kind === undefined ? 'various kinds' : kindName(single ? first : { kind });
+  const amount = `${members.length} ${view.title(fate)}${parts.length > 0 ? ` + ${count(parts.length, 'part')}` : ''}`;
+  const which = single && parts.length === 0 ? first.name || shortId(first.id) : amount;
   const isCause = members.some(({ id }) => view.causes.has(id));
-  const onPath = view.path.entries.some((entry) => members.includes(entry));
-  const label = `${clip(what, 80)}: ${single ? `${clip(first.id, 400)}, ${view.title(fate)}` : which}`;
+  const contents = new Set(contentsOf(group));
+  const onPath = view.path.entries.some((entry) => contents.has(entry));
+  const label = `${clip(what, 80)}: ${single ? `${clip(first.id, 400)}, ` : ''}${amount}`;
   const fitted = (text: string): string => clip(printable(text), LONGEST_LINE);
   const anchor = view.groupAnchor(group);
   return html`<a href="#${anchor}" class="box ${fate} ${isCause && 'cause'} ${onPath && 'path'}" data-box="${anchor}">
@@ -49,7 +53,14 @@ function curve(from: Point, lanes: Point[], to: Point): string {
 
 function diagram(view: View, groups: Group[]): Markup {
   const graph = new Graph();
-  graph.setGraph({ rankdir: 'LR', nodesep: 14, edgesep: 8, ranksep: 52, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({
+    rankdir: 'LR',
+    nodesep: 16,
+    edgesep: 10,
+    ranksep: groups.flatMap(({ holds }) => [...holds]).length > SPARSE ? 84 : 48,
+    marginx: MARGIN,
+    marginy: MARGIN,
+  });
   const onPath = arrowsAlong(groups, view.path.entries);
   const places = new Map(groups.map((group): [Group, NodeLabel] => [group, { ...BOX }]));
   const arrows = groups.flatMap((from) =>
@@ -102,8 +113,9 @@ export function dependencyGraph(view: View): Content {
     return html`<p class="hint">${total}, by kind and fate. No dependencies between these boxes are recorded.</p>
       <div class="panel loose">${loose}</div>`;
   }
+  const grouped = groups.length < document.resources.length && `${total}, with like ones in one box. `;
   const fates = FATES.filter((fate) => groups.some((group) => group.fate === fate));
-  return html`<p class="hint">${total} in ${count(groups.length, 'box', 'boxes')}. An arrow leads from what must go first
+  return html`<p class="hint">${grouped}An arrow leads from what must go first
     to what it holds up. Each box links to its evidence.</p>
     <div class="panel"><p class="legend">${fates.map((fate) => view.badge(fate))}
     ${path.title && html`<span class="key">${path.title}</span>`}</p>

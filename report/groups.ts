@@ -1,11 +1,14 @@
 import { indexBy, present, reach, unique } from '../model/collections.js';
 import type { Entry, Fate } from '../model/document.js';
-import type { Dependencies } from './dependencies.js';
+import { Dependencies } from './dependencies.js';
 
-export const MOST_BOXES = 32;
-export const MOST_ARROWS = 48;
+const FEW_RESOURCES = 16;
+const MOST_BOXES = 20;
+const MOST_ARROWS = 28;
+/** Mixing kinds loses so much that a graph may grow by this factor first. */
+const LAST_ROOM = 4;
 const MOST_CAUSES = 6;
-const MOST_ROUNDS = 6;
+const MOST_ROUNDS = 5;
 
 /** One box of the graph. */
 export interface Group {
@@ -13,6 +16,8 @@ export interface Group {
   kind?: string;
   fate: Fate;
   members: Entry[];
+  /** What goes with the members, such as their interfaces. */
+  parts: Entry[];
   holds: Set<Group>;
 }
 
@@ -38,21 +43,50 @@ function refined(dependencies: Dependencies, colours: Colouring, sides: ('heldBy
   ]);
 }
 
-function groupsOf(dependencies: Dependencies, colours: Colouring): Group[] {
-  const groups = [...indexBy(dependencies.entries, (entry) => [String(colours.get(entry))]).values()].map(
-    (members): Group => {
-      const { kind, fate } = members[0] as Entry;
-      return {
-        kind: members.every((member) => member.kind === kind) ? kind : undefined,
-        fate,
-        members,
-        holds: new Set(),
-      };
-    },
+/** Each whole, first in its list, with the parts that share its fate. */
+function families(dependencies: Dependencies, causes: ReadonlySet<string>): Map<string, Entry[]> {
+  const { entries } = dependencies;
+  const wholeOf = ({ id, partOf, fate }: Entry): string | undefined =>
+    entries.length > FEW_RESOURCES && !causes.has(id) && dependencies.get(partOf)?.fate === fate ? partOf : undefined;
+  const parts = indexBy(entries, (entry) => [wholeOf(entry)]);
+  const partsOf = (id: string): string[] => (parts.get(id) ?? []).map((part) => part.id);
+  const found = new Map(
+    entries
+      .filter((entry) => wholeOf(entry) === undefined)
+      .map(({ id }) => [id, present([...reach([id], partsOf).keys()].map((part) => dependencies.get(part)))]),
   );
-  const groupOf = new Map(groups.flatMap((group) => group.members.map((member) => [member, group] as const)));
+  // Parts of each other have no whole, and must not vanish.
+  const placed = new Set([...found.values()].flat());
+  for (const entry of entries) if (!placed.has(entry)) found.set(entry.id, [entry]);
+  return found;
+}
+
+/** The wholes alone, each holding all that its family holds. */
+function contracted(dependencies: Dependencies, byWhole: Map<string, Entry[]>): Dependencies {
+  const wholeOf = new Map([...byWhole].flatMap(([id, family]) => family.map((entry) => [entry, id] as const)));
+  return new Dependencies(
+    [...byWhole.values()].map((family) => ({
+      ...(family[0] as Entry),
+      partOf: undefined,
+      holds: present(family.flatMap((entry) => dependencies.heldBy(entry)).map((held) => wholeOf.get(held))),
+    })),
+  );
+}
+
+function groupsOf(dependencies: Dependencies, byWhole: Map<string, Entry[]>, colours: Colouring): Group[] {
+  const groups = [...indexBy(colours.keys(), (entry) => [String(colours.get(entry))]).values()].map((wholes): Group => {
+    const { kind, fate } = wholes[0] as Entry;
+    return {
+      kind: wholes.every((whole) => whole.kind === kind) ? kind : undefined,
+      fate,
+      members: wholes.flatMap(({ id }) => byWhole.get(id)?.slice(0, 1) ?? []),
+      parts: wholes.flatMap(({ id }) => byWhole.get(id)?.slice(1) ?? []),
+      holds: new Set(),
+    };
+  });
+  const groupOf = indexOfGroups(groups);
   for (const group of groups) {
-    const held = group.members.flatMap((member) => dependencies.heldBy(member).map((entry) => groupOf.get(entry)));
+    const held = contentsOf(group).flatMap((entry) => dependencies.heldBy(entry).map((other) => groupOf.get(other)));
     group.holds = new Set(present(held).filter((other) => other !== group));
   }
   return groups;
@@ -60,23 +94,30 @@ function groupsOf(dependencies: Dependencies, colours: Colouring): Group[] {
 
 /** Nearly everything holds its network, and those arrows would hide the rest. */
 function dropImpliedArrows(groups: Group[], path: readonly Entry[]): void {
-  const indexOf = (group: Group): string => String(groups.indexOf(group));
   const onPath = arrowsAlong(groups, path);
   for (const group of groups) {
     for (const held of [...group.holds].filter((other) => !onPath(group, other))) {
       group.holds.delete(held);
-      const reached = reach([indexOf(group)], (index) => [...(groups[Number(index)]?.holds ?? [])].map(indexOf));
-      if (!reached.has(indexOf(held))) group.holds.add(held);
+      const reached = new Set([group]);
+      for (const { holds } of reached) for (const next of holds) reached.add(next);
+      if (!reached.has(held)) group.holds.add(held);
     }
   }
 }
 
+function indexOfGroups(groups: readonly Group[]): Map<Entry, Group> {
+  return new Map(groups.flatMap((group) => contentsOf(group).map((entry) => [entry, group] as const)));
+}
+
+export function contentsOf({ members, parts }: Group): Entry[] {
+  return [...members, ...parts];
+}
+
 /** Tells whether the path steps from one group to the other. */
 export function arrowsAlong(groups: readonly Group[], path: readonly Entry[]): (from: Group, to: Group) => boolean {
-  const indexOf = new Map(groups.flatMap(({ members }, index) => members.map((member) => [member, index] as const)));
-  const stops = path.map((entry) => indexOf.get(entry));
-  const steps = new Set(stops.map((stop, index) => `${stop} ${stops[index + 1]}`));
-  return (from, to) => steps.has(`${groups.indexOf(from)} ${groups.indexOf(to)}`);
+  const groupOf = indexOfGroups(groups);
+  const stops = path.map((entry) => groupOf.get(entry));
+  return (from, to) => stops.some((stop, index) => stop === from && stops[index + 1] === to);
 }
 
 export function linked(groups: readonly Group[]): Group[] {
@@ -86,39 +127,34 @@ export function linked(groups: readonly Group[]): Group[] {
 
 /**
  * The finest grouping that a person can still take in: by kind and fate, then split by what the members hold and are
- * held by. Fates never mix, and the first few causes of blockers stand alone.
+ * held by. Fates never mix, and the causes of blockers stand apart: alone, unless there are many.
  */
 export function group(dependencies: Dependencies, causeIds: readonly string[], path: readonly Entry[]): Group[] {
-  const { entries } = dependencies;
   const causes = new Set(causeIds.filter((id) => dependencies.get(id)));
-  const cause = ({ id }: Entry): unknown => causes.has(id) && (causes.size > MOST_CAUSES || id);
-  const isLoose = (entry: Entry): boolean =>
-    dependencies.heldBy(entry).length + dependencies.holdersOf(entry).length === 0;
-  const byKind = colouring(entries, (entry) => [entry.fate, cause(entry), entry.kind]);
-  const byHeld = refined(dependencies, byKind, ['heldBy']);
-  const rounds = [refined(dependencies, byKind, ['heldBy', 'holdersOf'])];
-  while (rounds.length < MOST_ROUNDS)
-    rounds.unshift(refined(dependencies, rounds[0] ?? byKind, ['heldBy', 'holdersOf']));
-  const twins = refined(
-    dependencies,
-    colouring(entries, ({ id }) => [id]),
-    [],
-  );
-  const byFate = colouring(entries, (entry) => [entry.fate, cause(entry), isLoose(entry)]);
+  const byWhole = families(dependencies, causes);
+  const wholes = contracted(dependencies, byWhole);
+  const by = (traitOf: (entry: Entry) => unknown): Colouring =>
+    colouring(wholes.entries, (entry) => [
+      entry.fate,
+      causes.has(entry.id) && (causes.size > MOST_CAUSES || entry.id),
+      traitOf(entry),
+    ]);
 
-  // Before kinds are mixed, a graph may grow to twice the size.
-  const attempts = [
-    ...[...(entries.length <= MOST_BOXES / 2 ? [twins] : []), ...rounds, byHeld].map((colours) => ({
-      colours,
-      room: 1,
-    })),
-    { colours: byKind, room: 2.5 },
-  ];
-  for (const { colours, room } of attempts) {
-    const groups = groupsOf(dependencies, colours);
+  const byKind = by(({ kind }) => kind);
+  const finestFirst = [refined(wholes, byKind, ['heldBy']), byKind];
+  for (let round = 0, colours = byKind; round < MOST_ROUNDS; round++) {
+    colours = refined(wholes, colours, ['heldBy', 'holdersOf']);
+    finestFirst.unshift(colours);
+  }
+  if (dependencies.entries.length <= FEW_RESOURCES) finestFirst.unshift(by(({ id }) => id));
+
+  for (const colours of finestFirst) {
+    const room = colours === byKind ? LAST_ROOM : 1;
+    const groups = groupsOf(dependencies, byWhole, colours);
     if (linked(groups).length > MOST_BOXES * room || groups.length > MOST_BOXES * room * 2) continue;
     dropImpliedArrows(groups, path);
     if (groups.reduce((arrows, { holds }) => arrows + holds.size, 0) <= MOST_ARROWS * room) return groups;
   }
-  return groupsOf(dependencies, byFate);
+  const byFate = by((entry) => wholes.holdersOf(entry).length > 0);
+  return groupsOf(dependencies, byWhole, byFate);
 }

@@ -9,7 +9,7 @@ const MOST_WAVES = 16;
 const MOST_KINDS = 24;
 
 function kindsIn(view: View, entries: readonly Entry[]): Content {
-  const kinds = [...indexBy(entries, ({ kind }) => [kind]).values()].sort((a, b) => b.length - a.length);
+  const kinds = [...indexBy(entries, (entry) => [kindName(entry)]).values()].sort((a, b) => b.length - a.length);
   const chips = kinds.slice(0, MOST_KINDS).map((members) => {
     const first = members[0] as Entry;
     return html`<a class="chip" href="#${view.anchor(first)}">${clip(kindName(first), 40)} <b>${members.length}</b></a>`;

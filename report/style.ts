@@ -2,14 +2,14 @@ export const STYLE = `
 :root {
   color-scheme: light;
   --page: #f6f7f9; --panel: #fff; --ink: #171c26; --muted: #586274; --line: #dde1e8; --wire: #98a1b1; --accent: #4338ca;
-  --delete: #b92b27; --deleted: #17733f; --keep: #0b6a8f; --blocked: #935a00;
+  --delete: #b92b27; --deleted: #17733f; --keep: #0b6a8f; --blocked: #935a00; --amber: #fff4d6;
   --mono: ui-monospace, 'SF Mono', Menlo, Consolas, 'Liberation Mono', monospace;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     color-scheme: dark;
     --page: #0f1218; --panel: #181c25; --ink: #e6e9ef; --muted: #9da7b8; --line: #2c3340; --wire: #626d80; --accent: #a9b1ff;
-    --delete: #ff8c85; --deleted: #62d08f; --keep: #62c3ea; --blocked: #f2b84b;
+    --delete: #ff8c85; --deleted: #62d08f; --keep: #62c3ea; --blocked: #f2b84b; --amber: #322a18;
   }
 }
 .delete { --tone: var(--delete); }
@@ -17,18 +17,15 @@ export const STYLE = `
 .keep { --tone: var(--keep); }
 .blocked { --tone: var(--blocked); }
 .neutral { --tone: var(--accent); }
-.link, .none, .none .badge, .estimate { --tone: var(--muted); }
-.link.delete { --tone: var(--delete); }
-.link.deleted { --tone: var(--deleted); }
-.link.keep { --tone: var(--keep); }
-.link.blocked { --tone: var(--blocked); }
-.state, .tile, .blocker, .notice, .link, .box { --tint: color-mix(in srgb, var(--tone) 9%, var(--panel)); }
+.none .badge { --tone: var(--muted); }
+.state, .box { --tint: color-mix(in srgb, var(--tone) 8%, var(--panel)); }
+:is(.state, .tile, .blocker, .box).blocked { --tint: var(--amber); }
 
 * { box-sizing: border-box; }
 [hidden] { display: none !important; }
 body {
   max-width: 1280px; margin: 0 auto; padding: 20px 32px 64px; background: var(--page); color: var(--ink);
-  font: 14px/1.5 system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif; overflow-wrap: anywhere;
+  font: 14px/1.5 -apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif; overflow-wrap: anywhere;
 }
 h1, h2, h3, p, ul, ol, dl, dd { margin: 0; padding: 0; list-style: none; }
 h1 { font-size: 30px; line-height: 1.2; letter-spacing: -.02em; }
@@ -41,7 +38,8 @@ a:hover { text-decoration-color: currentColor; }
 small, .hint { color: var(--muted); font-size: 12.5px; }
 .hint { margin-bottom: 10px; font-size: 13px; }
 .id, code { font: 12.5px/1.6 var(--mono); unicode-bidi: isolate; }
-code { padding: 2px 6px; border: 1px solid var(--line); border-radius: 5px; background: var(--page); white-space: pre-wrap; user-select: all; }
+abbr { text-decoration: underline dotted var(--wire); text-underline-offset: 3px; }
+code { display: inline-block; padding: 2px 8px; border: 1px solid var(--line); border-radius: 5px; background: var(--page); white-space: pre-wrap; word-break: break-all; user-select: all; }
 i {
   display: inline-block; flex: none; width: 16px; height: 16px; border-radius: 50%; background: var(--tone);
   color: var(--panel); font: 700 10px/16px system-ui, sans-serif; text-align: center;
@@ -80,6 +78,8 @@ summary { cursor: pointer; }
 .blocker > summary::after { margin-left: auto; color: var(--muted); content: '+' / ''; }
 .blocker[open] > summary::after { content: '−' / ''; }
 .blocker > dl:has(dt) { padding: 14px 16px; }
+.more { margin-top: 10px; }
+.more > summary { font-weight: 600; }
 .remedies li + li { margin-top: 6px; }
 .chain { display: flex; flex-wrap: wrap; gap: 8px 0; }
 .chain li { display: flex; align-items: center; max-width: 100%; }
@@ -99,7 +99,7 @@ summary { cursor: pointer; }
 .box.path rect:not(.behind) { stroke: var(--accent); stroke-width: 2; }
 .box circle { fill: var(--tone); }
 .box text { fill: var(--ink); }
-.box .what { font-size: 12.5px; font-weight: 600; }
+.box .what { font-size: 13px; font-weight: 600; }
 .box .which { fill: var(--muted); font-size: 11.5px; }
 .box .glyph { fill: var(--panel); font-size: 10px; font-weight: 700; text-anchor: middle; }
 .box.cause rect, .box.cause .glyph { fill: var(--tone); }
@@ -140,7 +140,6 @@ input { flex: 0 1 480px; }
 .flush { padding: 0; overflow: clip; }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; }
 th, td { padding: 8px 12px; overflow: clip; font-weight: 400; text-align: left; vertical-align: top; }
-thead th { position: sticky; top: 0; background: var(--panel); box-shadow: 0 1px var(--line); }
 thead th:nth-child(1) { width: 112px; }
 thead th:nth-child(2) { width: 15%; }
 thead th:nth-child(3) { width: 31%; }
@@ -149,16 +148,25 @@ tbody, tr { scroll-margin-top: 72px; }
 tbody :is(small, .name, .why), th > .id { display: block; }
 th > span.id { font-weight: 600; }
 .name { font-size: 13px; }
-.whole { font-size: 11px; line-height: 1.4; user-select: all; }
+.whole { font-size: 11px; line-height: 1.4; word-break: break-all; user-select: all; }
 .related .id { font-size: 11.5px; }
 tbody:target, tr:target { background: color-mix(in srgb, var(--accent) 9%, var(--panel)); box-shadow: inset 3px 0 var(--accent); }
-
+/* Unlike a table's rows, these need no layout while out of sight, and there can be thousands. */
+@media screen {
+  table, thead, tbody { display: block; }
+  thead { position: sticky; top: 0; z-index: 1; background: var(--panel); box-shadow: 0 1px var(--line); }
+  thead th:nth-child(n) { width: auto; }
+  tr { display: grid; grid-template-columns: 112px 15% 31% minmax(0, 1fr); }
+  tbody tr { content-visibility: auto; contain-intrinsic-size: auto 64px; }
+}
 @media screen and (max-width: 760px) {
   body { padding: 16px 12px 40px; }
   h1 { font-size: 24px; }
   nav { gap: 4px 14px; }
+  nav b { width: 100%; }
   .panel:not(.flush) { padding: 12px; }
-  .tile { flex-basis: 100px; padding: 8px 12px; }
+  .totals { gap: 6px; }
+  .tile { flex: 1 1 auto; padding: 8px; font-size: 12px; }
   .estimate { flex-basis: 100%; }
   .notice, .blocker > dl, .waves li { grid-template-columns: minmax(0, 1fr); gap: 4px; }
   .blocker dd + dt { margin-top: 8px; }
@@ -167,7 +175,6 @@ tbody:target, tr:target { background: color-mix(in srgb, var(--accent) 9%, var(-
   .axis { margin-bottom: -8px; }
   .axis text { text-anchor: start; }
   .axis text:nth-child(even), thead { display: none; }
-  table, tbody { display: block; }
   tbody tr { display: flex; flex-wrap: wrap; gap: 2px 12px; padding: 10px 12px; }
   tbody :is(th, td) { padding: 0; }
   tbody th, td:last-child { width: 100%; }
@@ -176,10 +183,10 @@ tbody:target, tr:target { background: color-mix(in srgb, var(--accent) 9%, var(-
 @media print {
   body { max-width: none; padding: 0; background: none; font-size: 12px; print-color-adjust: exact; }
   nav a, .filters, .strut, .blocker > summary::after { display: none; }
+  .blocker dl .link { padding: 3px 6px; }
   a { color: inherit; text-decoration: none; }
   h2, h3, h2 + .hint { break-after: avoid; }
   tr, .row, .tile, .blocker, .scroll, .waves li { break-inside: avoid; }
-  thead th { position: static; }
   .scroll { overflow: visible; }
   .diagram { max-height: 220mm; }
   .row { grid-template-columns: minmax(0, 240px) minmax(0, 1fr) 80px; }

@@ -5,8 +5,10 @@ import { dollars, duration, moment, shortId, timeOf } from './format.js';
 import { type Content, html, joined, type Markup } from './markup.js';
 import { glyph, type View } from './view.js';
 
-const OPEN_BLOCKERS = 4;
+const OPEN_BLOCKERS = 3;
+const SHOWN_BLOCKERS = 6;
 const MOST_HELD = 40;
+const FEW_HELD = 4;
 const LONGEST_CHAIN = 10;
 
 const STATES: Record<State, { tone: Fate | 'neutral'; meaning: string }> = {
@@ -32,7 +34,7 @@ export function header({ document }: View): Markup {
   const { id, name, state, account, region, networks = [], blockers } = document;
   const [started, finished] = [timeOf(document.startedAt), timeOf(document.finishedAt)];
   const facts: [string, Content][] = [
-    ['Account', account],
+    [account?.includes('-') ? 'Subscription' : 'Account', account],
     ['Region', region],
     [networks.length === 1 ? 'Network' : 'Networks', networks.length > 0 && joined(networks.map(shortId), ', ')],
     ['Started', started !== undefined && moment(started)],
@@ -51,8 +53,8 @@ export function header({ document }: View): Markup {
 }
 
 function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf }: Estimate): Markup {
-  return html`<li class="tile estimate"><span><b>${dollars(monthlyUsd)}</b> a month for all that is listed, of which
-    ${dollars(keptMonthlyUsd)} is kept</span>
+  const kept = keptMonthlyUsd > 0 && `, ${dollars(keptMonthlyUsd)} of it kept`;
+  return html`<li class="tile estimate"><span><b>${dollars(monthlyUsd)}</b> a month for all that is listed${kept}</span>
     <small>An estimate from list prices of ${pricesAsOf}, without traffic or discounts</small></li>`;
 }
 
@@ -74,15 +76,16 @@ function remedyLine(line: string): Markup {
   return command && more.length === 0 ? html`<li>${advice} <code>${command}</code></li>` : html`<li>${line}</li>`;
 }
 
-function blockerCard(view: View, { reason, holds, chain, remedy }: Blocker, index: number): Markup {
-  const held = holds.slice(0, MOST_HELD).map((id) => view.link(id));
-  const rest = holds.length > MOST_HELD && ` and ${holds.length - MOST_HELD} more`;
+function blockerCard(view: View, { id, reason, holds, chain, remedy }: Blocker, index: number): Markup {
+  const held = holds.slice(0, index < SHOWN_BLOCKERS ? MOST_HELD : FEW_HELD).map((one) => view.link(one));
+  const rest = holds.length > held.length && ` and ${holds.length - held.length} more`;
   // The commands signal a running deletion, so they are of no use after its end.
   const remedies = hasEnded(view.document.state) ? [] : present(remedy.split('\n'));
   return html`<details class="blocker blocked" ${index < OPEN_BLOCKERS && 'open'}>
-    <summary>${glyph('blocked')}<span>${reason}</span></summary>
+    <summary>${glyph('blocked')}<span>${view.prose(reason)}</span></summary>
     <dl>
     ${chain && html`<dt>Chain</dt><dd>${view.chain(chain.toReversed(), LONGEST_CHAIN)}</dd>`}
+    ${!chain && view.dependencies.get(id) && html`<dt>Resource</dt><dd>${view.chain([id], 1)}</dd>`}
     ${
       holds.length > 0 &&
       html`<dt>Holds up</dt><dd><details><summary>${count(holds.length, 'resource')}</summary>
@@ -93,7 +96,10 @@ function blockerCard(view: View, { reason, holds, chain, remedy }: Blocker, inde
 }
 
 export function blockers(view: View): Content {
-  return view.document.blockers.length > 0 && view.document.blockers.map((one, index) => blockerCard(view, one, index));
+  const cards = view.document.blockers.map((blocker, index) => blockerCard(view, blocker, index));
+  const rest = cards.splice(SHOWN_BLOCKERS);
+  const more = html`<details class="more"><summary>${count(rest.length, 'more blocker')}</summary>${rest}</details>`;
+  return cards.length > 0 && [cards, rest.length > 0 && more];
 }
 
 export function notices({ document }: View): Content {

@@ -2,7 +2,7 @@ import { type DeletionDocument, type Entry, type Fate, hasEnded } from '../model
 import { Dependencies } from './dependencies.js';
 import { clip, kindName, shortId } from './format.js';
 import { type Group, group } from './groups.js';
-import { html, type Markup } from './markup.js';
+import { type Content, html, type Markup } from './markup.js';
 import { criticalPath, type Schedule, schedule } from './schedule.js';
 
 /** What needs attention comes first. */
@@ -65,6 +65,16 @@ export class View {
     const entry = this.dependencies.get(id);
     if (!entry) return html`<bdi>${id}</bdi>`;
     return html`<a class="id" href="#${this.anchor(entry)}">${clip(shortId(id), LONGEST_LABEL)}</a>`;
+  }
+
+  /** A sentence, with the long ids of listed resources cut short. Their rows have them whole. */
+  prose(text: string): Content {
+    return text.split(/((?:\/subscriptions\/|arn:)[^\s,;]+(?: \([\w.-]+\))?)/).map((piece) => {
+      const [id = '', name = ''] = piece.split(/(?= \()/);
+      const short = shortId(id);
+      if (short === id || piece !== id + name || !this.dependencies.get(id)) return piece;
+      return html`<abbr title="${id}">${short}</abbr>${name.toLowerCase() !== ` (${short})` && name}`;
+    });
   }
 
   /** Each link is boxed, with its kind and fate. */
