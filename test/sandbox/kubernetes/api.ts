@@ -1,5 +1,6 @@
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { Informer } from './informer.js';
 import { type Kind, type KubeObject, kinds, pluralOf, type Ref, ref } from './kinds.js';
 
 export class ApiError extends Error {
@@ -29,6 +30,7 @@ const STRICT = '?fieldValidation=Strict';
 
 /** The tests' own client, which shares no code with the product's. */
 export class Api {
+  readonly informer = new Informer();
   private readonly agent: Agent;
 
   constructor(
@@ -40,13 +42,13 @@ export class Api {
   }
 
   get(target: Ref): Promise<KubeObject | undefined> {
-    return this.send('GET', pathOf(target)).catch(ignore(404));
+    return this.read(pathOf(target));
   }
 
   /** Empty when the kind is not served. */
   async list(kind: Kind, options: { namespace?: string; labelSelector?: string } = {}): Promise<KubeObject[]> {
     const query = new URLSearchParams({ labelSelector: options.labelSelector ?? '' });
-    const list = await this.send('GET', `${collectionPath(kind, options.namespace)}?${query}`).catch(ignore(404));
+    const list = await this.read(`${collectionPath(kind, options.namespace)}?${query}`);
     return (list?.items ?? []).map((item: object) => ({ apiVersion: kind.apiVersion, kind: kind.kind, ...item }));
   }
 
@@ -76,9 +78,20 @@ export class Api {
 
   disconnect(): void {
     this.agent.destroy();
+    this.informer.forget();
   }
 
   send(method: string, path: string, body?: object): Promise<any> {
+    const reply = this.exchange(method, path, body);
+    // A controller must see its own write at once, before etcd's word of it comes.
+    return method === 'GET' ? reply : reply.finally(() => this.informer.forget());
+  }
+
+  private read(path: string): Promise<any> {
+    return this.informer.read(path, () => this.send('GET', path).catch(ignore(404)));
+  }
+
+  private exchange(method: string, path: string, body?: object): Promise<any> {
     const payload = body ? JSON.stringify(body) : '';
     const headers = {
       authorization: `Bearer ${this.token}`,

@@ -123,6 +123,8 @@ export async function startKubernetes({ crds = true }: { crds?: boolean } = {}):
       await installCrds(api, webhook.conversion);
     }
 
+    cleanups.push(await api.informer.watch(etcd.url));
+
     const access = { url, ca, tokens };
     return {
       ...access,

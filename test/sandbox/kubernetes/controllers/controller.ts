@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Api, ignore } from '../api.js';
+import { withInformer } from '../informer.js';
 import type { KubeObject } from '../kinds.js';
 
 export type Mode = 'healthy' | 'slow' | 'dead';
@@ -54,7 +55,7 @@ export class Controller {
     const { signal } = this.stopping;
     while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
       if (this.mode === 'dead') continue;
-      await pass(this).catch((error) => {
+      await withInformer(() => pass(this)).catch((error) => {
         this.lastError = error;
       });
     }
