@@ -3,7 +3,7 @@ import getPort from 'get-port';
 import { startProgram, toolPath } from './programs.js';
 
 /** A real Temporal server, in memory, that stands for one that a team has configured. */
-export async function startTemporal() {
+export async function startTemporal(moreArgs: string[] = []) {
   const port = await getPort({ host: '127.0.0.1' });
   const address = `127.0.0.1:${port}`;
   const ready = async () => {
@@ -21,6 +21,7 @@ export async function startTemporal() {
     String(port),
     '--log-level',
     'error',
+    ...moreArgs,
   ];
   const { pid, stop } = await startProgram(toolPath('temporal'), args, { ready });
   return { address, pid, stop };
