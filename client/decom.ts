@@ -139,7 +139,10 @@ export class Decom {
       // Another command started it, or it ended, while this one was asking.
       if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
         throw error;
-      if (!running) return this.begin(admitting, options);
+      if (!running) {
+        await this.clearEnded(plan.id);
+        return this.begin(admitting, options);
+      }
     }
     return this.status(plan.id);
   }
@@ -260,13 +263,10 @@ export class Decom {
     const [type, job] = isUnstickId(id)
       ? [UNSTICK_WORKFLOW, 'Unstick the namespace']
       : [DELETE_WORKFLOW, 'Delete the cluster'];
-    const attributes = attributesOf(record).map(
-      ([name, value]) => ({ key: { name, type: 'KEYWORD' }, value }) as const,
-    );
     await this.backend.enrol({ id, startedAt });
     await startSearchable(client, (withAttributes) =>
       client.workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(type, {
-        typedSearchAttributes: withAttributes ? attributes : undefined,
+        typedSearchAttributes: withAttributes ? attributesOf(record) : undefined,
         workflowId: id,
         taskQueue: this.backend.taskQueue(id),
         staticSummary: `${job} \`${request.name}\``,
@@ -275,6 +275,17 @@ export class Decom {
       }),
     );
     await this.backend.serve(id, true, async () => undefined);
+  }
+
+  /** A run that has ended holds its id for as long as it retries a webhook, which must not hold up the next. */
+  private async clearEnded(id: string): Promise<void> {
+    const { runId, status, memo } = await (await this.handle(id)).describe();
+    const record = memo?.[MEMO_KEY] as DeletionRecord | undefined;
+    if (status.name !== 'RUNNING' || !record || !hasEnded(record.document.state)) return;
+    const client = await this.backend.client();
+    const run = client.workflow.getHandle(id, runId);
+    await askQuickly(client, () => run.result());
+    await run.terminate('It had ended, and a new run needs its id').catch(() => undefined);
   }
 
   private async join({ plan, news, running }: Admission): Promise<void> {

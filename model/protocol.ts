@@ -20,13 +20,19 @@ export const REFUSAL_FAILURE = 'Refusal';
 /** Search attributes, all of the type Keyword. */
 export const ATTRIBUTES = { cluster: 'DecomCluster', cloud: 'DecomCloud', state: 'DecomState' } as const;
 
+export interface Attribute {
+  key: { name: string; type: 'KEYWORD' };
+  value: string;
+}
+
 /** With a platform, the cloud is known only once the cluster has been identified. */
-export function attributesOf({ request, ledger, document }: DeletionRecord): [name: string, value: string][] {
+export function attributesOf({ request, ledger, document }: DeletionRecord): Attribute[] {
+  const keyword = (name: string, value: string): Attribute => ({ key: { name, type: 'KEYWORD' }, value });
   const named = request.azure ? 'azure' : request.aws?.region && 'aws';
   return [
-    [ATTRIBUTES.cluster, request.name],
-    [ATTRIBUTES.cloud, ledger.cluster?.site?.provider ?? (named || 'unknown')],
-    [ATTRIBUTES.state, document.state],
+    keyword(ATTRIBUTES.cluster, request.name),
+    keyword(ATTRIBUTES.cloud, ledger.cluster?.site?.provider ?? (named || 'unknown')),
+    keyword(ATTRIBUTES.state, document.state),
   ];
 }
 

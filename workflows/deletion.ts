@@ -31,6 +31,7 @@ export class Deletion {
   readonly graceMs: number;
   readonly remedies: Remedies;
   readonly findings: Findings;
+  readonly publisher: Publisher;
   readonly batches = new Batches(this);
   readonly watch = new Watch(this);
   readonly troubles: Map<string, Trouble>;
@@ -52,7 +53,6 @@ export class Deletion {
   /** Raised when a person asks for another look. */
   nudges = 0;
 
-  private readonly publisher = new Publisher();
   private readonly looks: Record<Branch, number>;
   private epoch = 0;
 
@@ -69,6 +69,8 @@ export class Deletion {
     this.looks = carried?.looks ?? { cloud: 0, platform: 0 };
     this.troubles = new Map(carried?.troubles);
     this.resuming = carried !== undefined;
+    const goneBefore = [input.ledger, ...input.earlier].flatMap(({ deleted }) => deleted.map((entry) => entry.id));
+    this.publisher = new Publisher(goneBefore, carried);
     this.watch.restore(carried?.watch);
     this.findings = new Findings(request, input.ledger, this.remedies, this.facts.resources, (returned) =>
       this.noteRefusal(returned, { cause: 'held', message: 'it is listed again after its deletion' }),
@@ -92,6 +94,7 @@ export class Deletion {
       looks: this.looks,
       troubles: [...this.troubles],
       watch: this.watch.memory(),
+      publisher: this.publisher.handover(),
     };
     return { ...this.input, credentials, ledger, earlier: this.earlier, unchecked: this.unchecked, carried };
   }

@@ -51,8 +51,10 @@ export function conclude(
     await read('Write the receipt')
       .writeReceipt({ ...record, document: { ...record.document, ...ending } })
       .catch((error: unknown) => deletion.warn(`The worker wrote no receipt: ${refusalIn(error).message}`));
+    await deletion.publisher.announce({ ...record.document, ...ending });
     Object.assign(facts, ending);
     deletion.publish();
+    await deletion.publisher.finish();
     return deletion.record().document;
   });
 }

@@ -22,7 +22,7 @@ import { Unsticking } from './unsticking.js';
 /** Frees a namespace's objects that hang in deletion. It deletes nothing, in the cluster or in a cloud. */
 export async function unstick(input: UnstickInput): Promise<DeletionDocument> {
   const run = new Unsticking(input);
-  const publisher = new Publisher();
+  const publisher = new Publisher([], input.carried);
   listen(run);
   try {
     return await conclude(run, publisher, await freeAll(run, publisher));
@@ -69,8 +69,13 @@ async function freeAll(run: Unsticking, publisher: Publisher): Promise<State> {
       : backoff(timing.firstLook, timing.longestLook, looks++);
     await condition(nudged, wait, { summary: working ? 'Wait for the operator' : 'Blocked: wait, then look again' });
     const { continueAsNewSuggested, historyLength } = workflowInfo();
-    if (continueAsNewSuggested || historyLength >= timing.historyEvents)
-      await continueAsNew<typeof unstick>(run.handover());
+    if (continueAsNewSuggested || historyLength >= timing.historyEvents) {
+      const { carried, ...input } = run.handover();
+      await continueAsNew<typeof unstick>({
+        ...input,
+        carried: carried && { ...carried, publisher: publisher.handover() },
+      });
+    }
   }
 }
 
@@ -117,8 +122,10 @@ function conclude(
       .catch((error: unknown) =>
         run.document.warnings.push(`The worker wrote no receipt: ${refusalIn(error).message}`),
       );
+    await publisher.announce({ ...run.document, ...ending });
     Object.assign(run.document, ending);
     publisher.publish(run.record());
+    await publisher.finish();
     return run.document;
   });
 }
