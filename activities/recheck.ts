@@ -24,7 +24,7 @@ export function recheck<Item extends Listed>(
 /** A part that was added or tagged since the judgement would be destroyed unjudged. */
 function hasChanged(found: Listed, order: Order, parts: Map<string, Listed>): boolean {
   const within = reach(present(found.parts ?? []), (id) => present(parts.get(id)?.parts ?? []));
-  const partChanged = present([...within.keys()].map((id) => parts.get(id))).some(
+  const partChanged = present([...within.keys(), ...Object.keys(order.parts)].map((id) => parts.get(id))).some(
     (part) => fingerprint(part) !== order.parts[part.id],
   );
   return partChanged || fingerprint(found) !== order.fingerprint;

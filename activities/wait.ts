@@ -3,7 +3,11 @@ import type { Outcome, Resource } from '../model/resource.js';
 import type { Cloud } from './cloud.js';
 
 const SHORTEST_PAUSE_MS = 400;
-const LONGEST_PAUSE_MS = 3000;
+/** All the waits of one deletion together poll about this often: it is the last one left that decides its end. */
+const SHARED_PAUSE_MS = 1200;
+/** After a long wait, the end may be seen this share of it late. */
+const LATENESS = 1 / 75;
+const LONGEST_PAUSE_MS = 15_000;
 const LONGEST_WAIT_MS = 60_000;
 /** Listings lag behind writes, so a resource may seem untouched for a while after its deletion was accepted. */
 const LAG_MS = 5000;
@@ -13,8 +17,22 @@ export interface WaitClock {
   atMostMs: number;
 }
 
+const waitsUnderWay = new WeakMap<Cloud, number>();
+
 /** Polls a batch with one listing. Returns as soon as any has gone, since something may be waiting for just that one. */
 export async function waitUntilGone(
+  cloud: Cloud,
+  kind: string,
+  ids: string[],
+  clock: WaitClock,
+  stop: AbortSignal,
+): Promise<Outcome[]> {
+  const count = (change: number): unknown => waitsUnderWay.set(cloud, (waitsUnderWay.get(cloud) ?? 0) + change);
+  count(1);
+  return poll(cloud, kind, ids, clock, stop).finally(() => count(-1));
+}
+
+async function poll(
   cloud: Cloud,
   kind: string,
   ids: string[],
@@ -28,7 +46,8 @@ export async function waitUntilGone(
     const outcomes = ids.map((id) => outcomeOf(id, left.get(id), waited));
     if (outcomes.some(({ result }) => result !== 'going') || Date.now() - start > Math.min(atMostMs, LONGEST_WAIT_MS))
       return outcomes;
-    const pause = Math.min(LONGEST_PAUSE_MS, Math.max(SHORTEST_PAUSE_MS, waited / 3));
+    const share = (waitsUnderWay.get(cloud) ?? 1) * Math.max(SHARED_PAUSE_MS, waited * LATENESS);
+    const pause = Math.min(LONGEST_PAUSE_MS, share, Math.max(SHORTEST_PAUSE_MS, waited / 3));
     await sleep(pause, undefined, { signal: stop }).catch(() => undefined);
     if (stop.aborted) return outcomes;
   }
@@ -36,5 +55,6 @@ export async function waitUntilGone(
 
 function outcomeOf(id: string, resource: Resource | undefined, waited: number): Outcome {
   if (!resource) return { id, result: 'gone' };
-  return { id, result: resource.leaving || resource.attached || waited < LAG_MS ? 'going' : 'changed' };
+  const going = resource.leaving || resource.attached || waited < LAG_MS;
+  return going ? { id, result: 'going' } : { id, result: 'changed', why: resource.failure };
 }

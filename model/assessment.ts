@@ -8,7 +8,7 @@ import { confirmNetworks } from './networks.js';
 import { monthlyUsd } from './prices.js';
 import type { Remedies } from './remedies.js';
 import type { DeletionRequest } from './request.js';
-import { type Inventory, isDetachable, type Search } from './resource.js';
+import { type Inventory, isDetachable, type Resource, type Search } from './resource.js';
 
 export function searchFor(ledger: Ledger, pending: string[] = []): Search {
   const deleted = new Set(ledger.deleted.map(({ id }) => id));
@@ -51,7 +51,7 @@ export function assess(
   remedies: Remedies,
 ): { ledger: Ledger; judgement: Judgement } {
   const witnessed = witness(earlier, found);
-  const resources = found.resources.map((listed) => {
+  const resources = withClaimedCutLoose(found.resources, earlier.claim).map((listed) => {
     const resource = withRecord(listed, witnessed.cluster);
     const tie = earlier.ties[resource.id];
     return tie && (tie.basis ?? resource.basis) === resource.basis
@@ -70,19 +70,40 @@ export function assess(
     },
     remedies,
   );
-  return {
-    ledger: { ...ledger, ties: { ...ledger.ties, ...tiesIn(judgement), ...linkTies(ledger, judgement) } },
-    judgement,
-  };
+  const ties = { ...ledger.ties, ...tiesIn(judgement), ...linkTies(ledger, judgement) };
+  return { ledger: { ...ledger, ties, lent: { ...ledger.lent, ...lentIn(judgement) } }, judgement };
+}
+
+/** A claimed workload is deleted by itself, and before its bundle, which may have to stay. */
+function withClaimedCutLoose(resources: Resource[], claim: string[]): Resource[] {
+  const bundles = new Set(resources.filter(({ bundle }) => bundle).map(({ id }) => id));
+  return resources.map((resource) => {
+    const { id, role, partOf = '', holds } = resource;
+    const isLoose = role === 'workload' && bundles.has(partOf) && claim.includes(id);
+    return isLoose ? { ...resource, partOf: undefined, holds: [...holds, partOf] } : resource;
+  });
+}
+
+function lentIn({ verdicts }: Judgement): Record<string, Entry> {
+  return Object.fromEntries(
+    [...verdicts.values()].flatMap(({ resource: { id, tagOn = '' } }) => {
+      const host = verdicts.get(tagOn);
+      return host ? [[id, entryOf(host)]] : [];
+    }),
+  );
 }
 
 function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
   const loose = [...verdicts.values()].filter(({ resource, restsOn }) => isDetachable(resource) || restsOn);
   // Only a disk that decom itself cuts loose stays its parent's. One that a person detaches may have been rescued.
   return Object.fromEntries(
-    loose.map(({ resource: { id, network, partOf, madeBy, role, astray }, secure, restsOn }) => [
+    loose.map(({ resource: { id, network, partOf, madeBy, role, astray, basis }, secure, restsOn }) => [
       id,
-      { network, madeBy: secure ? partOf : role === 'disk' ? madeBy : (restsOn ?? (astray ? madeBy : undefined)) },
+      {
+        network,
+        madeBy: secure ? partOf : role === 'disk' ? madeBy : (restsOn ?? (astray ? madeBy : undefined)),
+        basis: role === 'accessory' && restsOn ? basis : undefined,
+      },
     ]),
   );
 }
@@ -135,9 +156,10 @@ export function snapshotLosses({ deleted, keepsakes }: Ledger): Entry[] {
 export function entriesOf(ledger: Ledger, judgement?: Judgement): Entry[] {
   const lost = snapshotLosses(ledger);
   const current = [...(judgement?.verdicts.values() ?? [])].map(entryOf);
+  const untagged = ledger.deleted.flatMap(({ id }) => ledger.lent?.[id] ?? []);
   return [
     ...new Map(
-      [...current, ...ledger.deleted, ...ledger.keepsakes, ...lost].map((entry) => [entry.id, entry]),
+      [...untagged, ...current, ...ledger.deleted, ...ledger.keepsakes, ...lost].map((entry) => [entry.id, entry]),
     ).values(),
   ];
 }
@@ -179,7 +201,10 @@ export function unmatchedKeeps({ keep }: Choices, ledger: Ledger, inventory: Inv
 
 export function foundNoTrace(ledger: Ledger, { verdicts, blockers }: Judgement, observation?: Observation): boolean {
   const hasObjects = ledger.objects.length > 0 || Boolean(observation?.objects.length);
-  return !hasObjects && verdicts.size === 0 && blockers.length === 0 && ledger.deleted.length === 0;
+  // A queue that happens to have the mistyped name must not make a typo look like success.
+  const isTrace = ({ resource, fate }: Verdict): boolean =>
+    !resource.namedAlike || fate !== 'keep' || Boolean(resource.marks.owned);
+  return !hasObjects && ![...verdicts.values()].some(isTrace) && blockers.length === 0 && ledger.deleted.length === 0;
 }
 
 export function noTraceMessage(name: string, where: string, nearest: string[]): string {

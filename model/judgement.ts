@@ -41,6 +41,8 @@ class Court {
   private readonly ownership: Ownership;
   private readonly verdicts = new Map<string, Verdict>();
   private readonly blockers: Blocker[] = [];
+  /** What waits for a person to say whether a bundle may be broken up. */
+  private readonly stranded = new Set<string>();
 
   constructor(
     private readonly inventory: Inventory,
@@ -56,6 +58,7 @@ class Court {
     for (const resource of resources) this.judgeAlone(resource);
     const kept = resources.filter((resource) => this.ownership.of(resource).is === 'kept');
     for (const resource of kept) this.keepWhatItNeeds(resource);
+    for (const resource of resources) if (resource.bundle) this.keepWhole(resource);
     // Chosen before any is applied, so that no blocker hides another.
     const obstacles = resources.filter((resource) => this.isObstacle(resource));
     for (const resource of obstacles) this.block(resource);
@@ -73,11 +76,42 @@ class Court {
   }
 
   private keepWhatItNeeds(kept: Resource): void {
-    for (const id of this.reliance(kept).keys()) {
-      const verdict = this.verdicts.get(id);
-      if (verdict?.fate !== 'delete' || verdict.claimed || verdict.resource.leaving) continue;
-      this.verdicts.set(id, { ...verdict, fate: 'keep', why: `needed by ${kept.id}, which is kept` });
+    for (const id of this.needs(kept).keys()) this.spare(id, `needed by ${kept.id}, which is kept`);
+  }
+
+  private canBeSpared(id: string): boolean {
+    const verdict = this.verdicts.get(id);
+    return verdict?.fate === 'delete' && !verdict.claimed && !verdict.resource.leaving;
+  }
+
+  private spare(id: string, why: string): void {
+    const verdict = this.verdicts.get(id);
+    if (verdict && this.canBeSpared(id)) this.verdicts.set(id, { ...verdict, fate: 'keep', why });
+  }
+
+  /** A bundle that stays keeps all its parts. Nobody asked for the cluster to go on running, so its workloads block. */
+  private keepWhole(bundle: Resource): void {
+    const { fate, why } = this.verdicts.get(bundle.id) ?? {};
+    if (fate !== 'keep') return;
+    const within = (roots: string[]): string[] =>
+      [...reach(roots, (id) => this.graph.heldBy(id)).keys()].filter((id) => this.canBeSpared(id));
+    for (const part of this.graph.descendantsOf(bundle.id)) {
+      if (part.role !== 'workload' || !this.graph.get(part.partOf)?.bundle || !this.canBeSpared(part.id)) continue;
+      const { id } = part;
+      const held = within([id]);
+      this.blockers.push({
+        id,
+        reason: `${describe(part, this.inventory.kinds)} goes with ${bundle.id}, which stays: ${why}`,
+        holds: held.filter((other) => other !== id),
+        remedy: [
+          `Delete it by itself, and leave that drifted: ${this.remedies.say('claim', id)}`,
+          `Or keep all of that: ${this.remedies.say('keep', bundle.id)}`,
+        ].join('\n'),
+      });
+      this.holdBack(held, `${bundle.id} stays`);
+      for (const other of held) this.stranded.add(other);
     }
+    for (const id of within([bundle.id])) this.spare(id, `stays with ${bundle.id}`);
   }
 
   private isObstacle(resource: Resource): boolean {
@@ -100,7 +134,7 @@ class Court {
   private block(obstacle: Resource): void {
     const standing = this.ownership.of(obstacle);
     const reached = this.reliance(obstacle);
-    const held = [...reached.keys()].filter((id) => id !== obstacle.id && this.wouldGo(id));
+    const held = [...reached.keys()].filter((id) => id !== obstacle.id && this.wouldGo(id) && !this.stranded.has(id));
     const inside = this.inventory.resources.filter(
       (resource) => standing.is === 'doubtful' && this.doubtfulPlaceOf(resource) === obstacle.id,
     );
@@ -121,9 +155,10 @@ class Court {
   }
 
   private blockUnsafe({ id, refusal, endangers }: Gap): void {
+    const endangered = new Set(endangers);
     const unsafe = this.inventory.resources.filter(
       (resource) =>
-        this.wouldGo(resource.id) && (endangers.includes(resource.role) || endangers.includes(resource.kind)),
+        this.wouldGo(resource.id) && [resource.role, resource.kind, resource.id].some((key) => endangered.has(key)),
     );
     const reached = reach(
       unsafe.map((resource) => resource.id),
@@ -148,12 +183,21 @@ class Court {
     return isDoomed(this.ownership.of(verdict.resource));
   }
 
-  /** All that has to stay for `root` to go on working. A claim gives up what is merely needed, but not what is held. */
+  /** All that cannot go while `root` stays: what it needs, and the rest of any bundle that this is part of. */
   private reliance(root: Resource): Map<string, string | undefined> {
+    const needs = this.needs(root);
+    const bundles = [...needs.keys()].filter((id) => this.graph.get(id)?.bundle);
+    for (const [id, from] of reach(bundles, (held) => this.graph.heldBy(held))) if (!needs.has(id)) needs.set(id, from);
+    return needs;
+  }
+
+  /** All that has to stay for `root` to go on working. A claim gives up what is merely needed, but not what is held. */
+  private needs(root: Resource): Map<string, string | undefined> {
     const onlyHolds = root.role !== 'workload' && isStranger(this.ownership.of(root).is);
     return reach([root.id], (id) => {
       const resource = this.graph.get(id);
       if (!resource) return [];
+      if (resource.bundle && resource !== root) return present([resource.partOf]);
       if (onlyHolds) return this.graph.heldBy(id);
       const { network, role, partOf } = resource;
       const occupies = role === 'workload' || (resource === root && (role === 'network' || resource.hostsWorkloads));
@@ -169,7 +213,15 @@ class Court {
   /** What follows from the fates of others. */
   private followUp(resource: Resource): void {
     const verdict = this.verdicts.get(resource.id);
-    if (resource.role === 'link') {
+    const host = this.graph.get(resource.tagOn);
+    if (host) {
+      if (verdict || !this.ownership.mayLoseSharedTag(host)) return;
+      this.verdicts.set(resource.id, {
+        resource,
+        fate: 'delete',
+        why: `the tag ${host.marks.shared}; ${host.id} stays`,
+      });
+    } else if (resource.role === 'link') {
       const { id, holds } = resource;
       if (verdict || holds.length === 0 || holds.some((target) => this.verdicts.get(target)?.fate !== 'delete')) return;
       this.verdicts.set(id, { resource, fate: 'delete', why: `names ${holds.join(' and ')}, which goes` });

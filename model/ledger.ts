@@ -13,7 +13,7 @@ export interface Choices {
 export interface Tie {
   network?: string;
   madeBy?: string;
-  /** For a link: the tie is void once it names anything else. */
+  /** For what names another resource: the tie is void once it names anything else. */
   basis?: string;
 }
 
@@ -29,6 +29,8 @@ export interface Ledger extends Choices {
   ties: Record<string, Tie>;
   deleted: Entry[];
   keepsakes: Entry[];
+  /** What was lent to the cluster, by the id of its shared tag. Once that is removed, no listing shows it. */
+  lent?: Record<string, Entry>;
   cluster?: ClusterRecord;
   /** The Kubernetes objects that were to go when they were last seen. */
   objects: Entry[];

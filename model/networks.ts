@@ -19,6 +19,8 @@ export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory):
 /** The networks that may be the cluster's, and which of them are, if that is clear. */
 function choose(ledger: Ledger, matches: Resource[]): { rivals: string[]; chosen?: string[] } {
   const eligible = matches.filter(({ network }) => network && !ledger.namesakes.includes(network));
+  const clusters = eligible.filter(({ isCluster, id }) => isCluster && !ledger.keep.includes(id));
+  if (clusters.length > 0 && !ledger.rivals?.length) return { rivals: [], chosen: networksOf(clusters) };
   const owned = networksOf(eligible.filter(({ role }) => role === 'network'));
   // To keep the one owned network can mean "not that cluster" or "all but its network", which are opposites.
   const twoFaced = owned.length === 1 && owned.some((id) => ledger.keep.includes(id));

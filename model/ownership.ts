@@ -22,6 +22,8 @@ export interface Standing {
   within?: string;
   /** The resource that shows it to be the cluster's. That one may go first, so it has to be remembered. */
   restsOn?: string;
+  /** It is kept for being shared, and nothing would make it the cluster's without that tag. */
+  lent?: boolean;
 }
 
 export interface Grounds {
@@ -33,6 +35,10 @@ export interface Grounds {
 }
 
 const OUTSIDER: Standing = { is: 'outsider', why: "not the cluster's" };
+const NAMED_ALIKE: Standing = {
+  is: 'bystander',
+  why: 'named after the cluster, but nothing else shows that it owns it',
+};
 
 export function isDoomed({ is }: Standing): boolean {
   return is === 'ours' || is === 'claimed';
@@ -73,6 +79,22 @@ export class Ownership {
     if (network?.container) return this.isContainedHome(network);
     if (!network || !this.isConfirmed(network.id)) return false;
     return this.claim.has(network.id) || Boolean(network.marks.owned && !network.marks.shared);
+  }
+
+  /** The tag has to stay where it is all that protects the resource, and where it may be a living cluster's. */
+  mayLoseSharedTag(resource: Resource): boolean {
+    const { namesakes, rivals = [], networks, cluster } = this.grounds.ledger;
+    const { network, rival, referencedBy } = resource;
+    const theirs = [
+      ...[...namesakes, ...rivals].filter((id) => !networks?.includes(id)),
+      ...(cluster?.namesakes ?? []).flatMap((namesake) => namesake.networks),
+    ];
+    const contested = network ? theirs.includes(network) : theirs.length > 0;
+    return Boolean(this.of(resource).lent && networks) && !(contested || rival || referencedBy || this.clusterStays());
+  }
+
+  private clusterStays(): boolean {
+    return this.graph.resources.some((resource) => resource.isCluster && !isDoomed(this.of(resource)));
   }
 
   private isContainedHome(network: Resource): boolean {
@@ -146,6 +168,7 @@ export class Ownership {
     if (this.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
     const byPlatform = this.grounds.ledger.cluster?.kept?.[id];
     if (byPlatform) return { is: 'kept', why: byPlatform };
+    if (resource.indispensable) return { is: 'kept', why: resource.indispensable };
     if (resource.unsupported) return { is: 'kept', why: `tagged ${marks.owned}, but decom does not delete this kind` };
     const evidence = this.evidenceFor(resource);
     const atHome = this.isHome(resource.network) || this.isHomeContainer(resource.container);
@@ -160,19 +183,20 @@ export class Ownership {
         is: 'claimed',
         why: `listed under claim${marks.otherOwner ? `, though tagged ${marks.otherOwner}` : ''}`,
       };
-    if (marks.shared) return { is: 'kept', why: `tagged ${marks.shared}` };
+    if (marks.shared) return { is: 'kept', why: `tagged ${marks.shared}`, lent: !evidence && !atHome };
     if (evidence) return this.withEvidence(resource, evidence);
     return this.withoutEvidence(resource);
   }
 
   private evidenceFor(resource: Resource): string | undefined {
     const { marks, partOf, madeBy, recorded } = resource;
-    if (marks.owned) return `tagged ${marks.owned}${marks.otherUser ? ` (and ${marks.otherUser})` : ''}`;
+    if (marks.owned)
+      return resource.evidence ?? `tagged ${marks.owned}${marks.otherUser ? ` (and ${marks.otherUser})` : ''}`;
     if (recorded) return recorded;
     if (this.goes(partOf)) return `goes with ${partOf}`;
     const voucher = this.voucherFor(resource) ?? (resource.vouchers && this.goes(madeBy) ? madeBy : undefined);
     if (voucher) return `named after the cluster, and joined to its ${voucher}`;
-    if (this.goes(madeBy)) return `made by ${madeBy}`;
+    if (this.goes(madeBy)) return `${resource.holds.includes(madeBy ?? '') ? 'belongs to' : 'made by'} ${madeBy}`;
     return undefined;
   }
 
@@ -182,7 +206,7 @@ export class Ownership {
   }
 
   private withEvidence(resource: Resource, evidence: string): Standing {
-    const { id, role, recorded, partOf, madeBy, container, vouchers } = resource;
+    const { id, role, recorded, partOf, madeBy, container } = resource;
     const spared = role === 'disk' && reasonToKeepDisk(resource, this.grounds.volumes, this.reclaim.get(id));
     if (spared) return { is: 'kept', why: `${evidence}, but ${spared}` };
     if (resource.data && !this.grounds.deletesData) {
@@ -191,7 +215,7 @@ export class Ownership {
     const ours: Standing = { is: 'ours', why: evidence, restsOn: this.voucherFor(resource) };
     if (recorded || this.goes(partOf) || this.goes(madeBy)) return ours;
     if (container || role === 'container') return this.withinBounds(resource, ours);
-    return (vouchers ? undefined : this.namesakeDoubt(resource, evidence)) ?? ours;
+    return (ours.restsOn ? undefined : this.namesakeDoubt(resource, evidence)) ?? ours;
   }
 
   private withinBounds(resource: Resource, ours: Standing): Standing {
@@ -207,7 +231,8 @@ export class Ownership {
     return { is: 'doubtful', why: `${ours.why}, but the request does not name ${container}` };
   }
 
-  private namesakeDoubt({ network }: Resource, evidence: string): Standing | undefined {
+  private namesakeDoubt({ network, rival }: Resource, evidence: string): Standing | undefined {
+    if (rival) return { is: 'doubtful', why: `${evidence}, but ${rival}` };
     const { networks, namesakes, cluster } = this.grounds.ledger;
     const living = cluster?.namesakes ?? [];
     if (network === undefined) {
@@ -234,20 +259,19 @@ export class Ownership {
     }
     const contained = this.inHomeContainer(resource);
     if (contained) return contained;
+    const dangling = resource.leadsTo?.find((id) => this.goes(id));
+    if (dangling) return { is: 'bystander', why: `it names ${dangling}, but nothing shows that the cluster owns it` };
+    if (resource.namedAlike) return NAMED_ALIKE;
     if (isDetachable(resource) && !(home && role === 'plumbing')) {
-      const wasOurs =
-        resource.referencedBy ||
-        this.grounds.ledger.ties[resource.id] ||
-        this.graph.holdersOf(resource).some((h) => this.goes(h.id));
+      const isUsed = resource.referencedBy || this.graph.holdersOf(resource).some((holder) => this.goes(holder.id));
+      const wasOurs = this.grounds.ledger.ties[resource.id] || (isUsed && !resource.commonlyShared);
       const why = 'the cluster used it, but nothing shows that it owns it';
-      return wasOurs && !resource.commonlyShared ? { is: 'bystander', why } : OUTSIDER;
+      return wasOurs ? { is: 'bystander', why } : OUTSIDER;
     }
     if (resource.referencedBy && !home) {
       return { is: 'doubtful', why: `used by ${resource.referencedBy}, but not tagged for this cluster` };
     }
-    if (resource.vouchers && role === 'workload' && !resource.astray && !home) {
-      return { is: 'bystander', why: 'named after the cluster, but nothing else shows that it owns it' };
-    }
+    if (resource.vouchers && role === 'workload' && !resource.astray && !home) return NAMED_ALIKE;
     if (!home || this.graph.get(resource.partOf)) return OUTSIDER;
     if (!isDoomed(this.of(home))) {
       return role === 'workload' ? { is: 'kept', why: `someone else's, in ${home.id}, which is kept` } : OUTSIDER;

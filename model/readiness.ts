@@ -32,11 +32,25 @@ export function readyTasks(judgement: Judgement, gone: ReadonlySet<string>): Tas
   const doomed = remaining(judgement, gone).filter(({ resource }) => !awaitSecuring.has(resource));
   const free = doomed.filter(({ resource }) => isFree(resource));
   // Should the edges ever form a circle, the cloud's own refusals will say what is in the way.
-  const startable = free.length > 0 || toSecure.length > 0 ? free : doomed;
+  const startable = toSecure.length > 0 || free.some(({ resource }) => resource.turn !== 'last') ? free : doomed;
   return [
     ...toSecure.map((verdict): Task => ({ action: 'secure', verdict })),
     ...startable.map((verdict): Task => ({ action: goesByItself(verdict.resource) ? 'wait' : 'delete', verdict })),
   ];
+}
+
+/** Leaves out the tasks whose turn has not come. `open` is all that is ready or under way. */
+export function inTurn(
+  ready: Task[],
+  open: Task[],
+  { platformIsDone, hindered, isStuck }: { platformIsDone: boolean; hindered: boolean; isStuck(task: Task): boolean },
+): Task[] {
+  const turnOf = ({ verdict }: Task): Resource['turn'] => verdict.resource.turn;
+  const hasCome = {
+    late: platformIsDone && open.every((task) => turnOf(task) || isStuck(task)),
+    last: platformIsDone && !hindered && open.every((task) => turnOf(task) === 'last'),
+  };
+  return ready.filter(({ verdict: { resource } }) => !resource.turn || hasCome[resource.turn]);
 }
 
 function goesByItself({ leaving, orphan, partOf }: Resource): boolean {

@@ -29,6 +29,8 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
   const shared = resources.filter(
     (resource) =>
       resource.marks.shared ||
+      resource.namedAlike ||
+      resource.leadsTo?.some((id) => suspects.has(id)) ||
       (resource.vouchers && resource.role === 'workload' && !resource.astray) ||
       keysOf(resource).some((key) => sightings.has(key)),
   );

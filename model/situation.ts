@@ -204,7 +204,7 @@ export class Situation {
       .map(({ id }) => id);
     const unproven = guards.keys.filter((key) => cluster.created[key]?.managementKinds && !cluster.managementAccount);
     const standing = this.select(guards).filter(
-      (resource) => !gone.has(resource.id) && ['delete', 'blocked'].includes(this.fateOf(resource)),
+      (resource) => !resource.turn && !gone.has(resource.id) && ['delete', 'blocked'].includes(this.fateOf(resource)),
     );
     return [...unseen, ...unproven, ...standing.map(({ id }) => id)];
   }

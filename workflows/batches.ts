@@ -108,7 +108,7 @@ export class Batches {
       case 'changed':
         findings.going.delete(id);
         findings.doubt();
-        this.deletion.noteRefusal(id, { cause: 'held', message: 'it has changed, and is judged again' });
+        this.deletion.noteRefusal(id, { cause: 'held', message: outcome.why ?? 'it has changed, and is judged again' });
         break;
       case 'refused': {
         // A known blocker was surveyed just before this try.

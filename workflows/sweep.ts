@@ -1,6 +1,6 @@
 import { allHandlersFinished } from '@temporalio/workflow';
 import { batchesOf } from '../model/orders.js';
-import { readyTasks, type Task } from '../model/readiness.js';
+import { inTurn, readyTasks, type Task } from '../model/readiness.js';
 import type { Deletion } from './deletion.js';
 import { surveyUntilAnswered } from './persist.js';
 
@@ -19,7 +19,8 @@ export async function sweep(deletion: Deletion, scope: Scope): Promise<void> {
     if (findings.inDoubt) await surveyUntilAnswered(deletion, 'List what is left');
     forgetSettledTroubles(deletion);
     const halted = deletion.halts().length > 0;
-    const ready = halted ? [] : within(scope, tasksNotInFlight(deletion));
+    const hindered = halted || (!scope.only && hasBlockers(deletion));
+    const ready = halted ? [] : readyInTurn(deletion, scope, hindered);
     const tended = scope.only ? new Set() : (deletion.watch.situation()?.tended() ?? new Set());
     const deferred = ready.filter((task) => task.action === 'delete' && tended.has(idOf(task)));
     const due = ready.filter((task) => isDue(deletion, task) && !deferred.includes(task));
@@ -31,7 +32,6 @@ export async function sweep(deletion: Deletion, scope: Scope): Promise<void> {
     if (!answering) start(deletion, due);
 
     const open = [...ready, ...batches.tasks()];
-    const hindered = halted || (!scope.only && hasBlockers(deletion));
     const stuck = open.filter((task) => isStuck(deletion, task));
     const working = answering || open.length > stuck.length;
     if (!working && scope.until() && (scope.only || !(hindered || open.length > 0))) break;
@@ -64,6 +64,15 @@ export async function sweep(deletion: Deletion, scope: Scope): Promise<void> {
 
 function idOf({ verdict }: Task): string {
   return verdict.resource.id;
+}
+
+function readyInTurn(deletion: Deletion, scope: Scope, hindered: boolean): Task[] {
+  const ready = within(scope, tasksNotInFlight(deletion));
+  return inTurn(ready, [...ready, ...deletion.batches.tasks()], {
+    platformIsDone: scope.until(),
+    hindered,
+    isStuck: (task) => isStuck(deletion, task),
+  });
 }
 
 function within({ only }: Scope, tasks: Task[]): Task[] {

@@ -3,6 +3,7 @@ import type { Target } from '../../model/protocol.js';
 import { RefusalError } from '../../model/refusal.js';
 import { agreed, credentialsFor } from '../access.js';
 import type { Cloud } from '../cloud.js';
+import { clusterNames } from './cluster-names.js';
 import { collect, secure } from './collect.js';
 import { connect } from './edges.js';
 import { kindNamed } from './kinds/index.js';
@@ -10,7 +11,6 @@ import { listByIds } from './listing.js';
 import { deniedActions } from './permissions.js';
 import { openSession } from './session.js';
 import { Survey } from './survey.js';
-import { clusterNames } from './tag-index.js';
 
 export async function openAws(target: Target): Promise<Cloud> {
   const { request, cluster, inManagement } = target;
@@ -27,7 +27,14 @@ export async function openAws(target: Target): Promise<Cloud> {
     ? (management?.accountId ?? cluster?.managementAccount)
     : (agreed('aws.accountId', request.aws?.accountId, cluster?.site?.account) ?? target.account);
   const tagNames = inManagement ? [] : (cluster?.tagNames ?? [request.name]);
-  const aws = await openSession(elsewhere ? source.forManagement : source, region, tagNames, pin);
+  const { skipServices: skippedServices = [] } = request.policy;
+  if (request.platform && skippedServices.includes('elasticloadbalancing')) {
+    const message = 'policy.skipServices: with a platform, elasticloadbalancing is needed to prove its finalizers done';
+    throw new RefusalError({ cause: 'bad-request', message });
+  }
+  const madeByPlatform = (request.platform?.kind ?? 'kubernetes') !== 'kubernetes';
+  const subject = { tagNames, madeByPlatform, skippedServices };
+  const aws = await openSession(elsewhere ? source.forManagement : source, region, subject, pin);
   return {
     account: aws.account,
     region,

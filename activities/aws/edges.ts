@@ -1,7 +1,9 @@
-import { indexBy, present, unique } from '../../model/collections.js';
+import { indexBy, present, reach, unique } from '../../model/collections.js';
+import { Graph } from '../../model/graph.js';
 import type { Resource } from '../../model/resource.js';
 import { type Place, resolveEdges } from '../edges.js';
-import type { Listed } from './kind.js';
+import { idsOf, type Listed } from './kind.js';
+import { STACK_TAG, tagValue } from './tags.js';
 
 /** Every id that a listing names, whether or not it was listed itself. */
 export function referencesOf({ holds = [], needs = [], heldBy = [], parts = [], partOf, madeBy }: Listed): string[] {
@@ -9,12 +11,28 @@ export function referencesOf({ holds = [], needs = [], heldBy = [], parts = [], 
 }
 
 export function connect(listed: readonly Listed[], searched: ReadonlySet<string>, place: Place): Resource[] {
+  const known = new Map(listed.flatMap(({ id, aliases = [] }) => present([...aliases, id]).map((name) => [name, id])));
+  const resolve = (names?: string[]): string[] | undefined => names && present(names.map((name) => known.get(name)));
   const resources = resolveEdges(
-    listed.map(({ tags, ...item }) => item),
+    listed.map(({ tags, mentions, managedBy = '', ...item }) => ({
+      ...item,
+      ...(known.has(managedBy) && { partOf: managedBy, manager: undefined }),
+      vouchers: resolve(item.vouchers),
+      neededBy: resolve(item.neededBy),
+    })),
     searched,
     place,
   );
   placeByNeighbours(resources);
+  const stacks = resources.filter(({ bundle, partOf }) => bundle && !partOf);
+  const graph = new Graph(stacks.length > 0 ? resources : []);
+  const waits = stacks.map((stack) => [stack, inTheWayOf(stack, graph)] as const);
+  for (const [stack, holders] of waits)
+    for (const holder of holders) holder.holds = unique([stack.id, ...holder.holds]);
+  for (const [index, resource] of resources.entries()) {
+    const stack = !resource.partOf && tagValue(listed[index]?.tags, STACK_TAG);
+    if (stack) resource.note ??= `leaves the stack ${stack} drifted, if that still has it`;
+  }
   return resources;
 }
 
@@ -25,8 +43,21 @@ function placeByNeighbours(resources: Resource[]): void {
   const unplaced = resources.filter(({ network }) => !network);
   // Workloads first: a launch template lies where its group does, and the group where its subnets do.
   for (const resource of unplaced.sort((a, b) => Number(b.role === 'workload') - Number(a.role === 'workload'))) {
-    const used = [...resource.holds, ...resource.needs].map((id) => byId.get(id));
+    const used = [...resource.holds, ...resource.needs, ...(resource.leadsTo ?? [])].map((id) => byId.get(id));
     const networks = unique(present([...used, ...(holders.get(resource.id) ?? [])].map((other) => other?.network)));
     if (networks.length === 1) resource.network = networks[0];
   }
+}
+
+/** A stack whose deletion meets a member that is held ends in DELETE_FAILED, so whatever holds one goes before it. */
+function inTheWayOf(stack: Resource, graph: Graph): Resource[] {
+  const members = new Set(idsOf(graph.descendantsOf(stack.id)));
+  const later = reach([stack.id], (id) => graph.heldBy(id));
+  // Such as an EKS cluster's own group: one member holds it, and it holds another.
+  const between = [...later.keys()].filter((id) => graph.get(id)?.holds.some((held) => members.has(held)));
+  const inside = new Set([...members, ...between]);
+  // A rule's id starts with that of its group, with which it goes.
+  const goesWithIt = ({ id, role }: Resource): boolean =>
+    later.has(id) || (role === 'link' && inside.has(id.slice(0, id.indexOf(':'))));
+  return graph.resources.filter((other) => other.holds.some((id) => inside.has(id)) && !goesWithIt(other));
 }

@@ -2,14 +2,20 @@ import { type Refusal, type RefusalCause, RefusalError } from '../../model/refus
 
 const CAUSES: [RefusalCause, RegExp][] = [
   ['throttled', /^(RequestLimitExceeded|Throttling(Exception)?|PriorRequestNotComplete|SlowDown|TooManyRequests\w*)$/],
+  ['throttled', /^(RequestThrottled|ThrottledException)$/],
   ['credentials', /^(AuthFailure|InvalidClientTokenId|ExpiredToken\w*|RequestExpired|SignatureDoesNotMatch)$/],
-  ['credentials', /^(UnrecognizedClientException|InvalidSignatureException|IncompleteSignature)$/],
-  ['permission', /^(UnauthorizedOperation|AccessDenied(Exception)?)$/],
+  [
+    'credentials',
+    /^(UnrecognizedClientException|InvalidSignatureException|IncompleteSignature|InvalidAccessKeyId|InvalidToken)$/,
+  ],
+  ['permission', /^(UnauthorizedOperation|AccessDenied(Exception)?|AllAccessDisabled)$/],
   // One missing rule fails the whole revocation, so this says nothing of the others.
   ['held', /^InvalidPermission\.NotFound$/],
   ['gone', /NotFound(Exception)?$|^(Gateway\.NotAttached|NoSuchHostedZone)$/],
+  ['gone', /^(NoSuchEntity|NoSuchBucket|QueueDoesNotExist|AWS\.SimpleQueueService\.NonExistentQueue)$/],
   ['held', /^(DependencyViolation|ExistingVpcEndpointConnections|ScalingActivityInProgress\w*)$|InUse/],
   ['held', /^(Incorrect\w*State|InvalidState\w*|ResourceContention\w*|InvalidChangeBatch)$/],
+  ['held', /^(DeleteConflict|HostedZoneNotEmpty|BucketNotEmpty|ConcurrentModification\w*|OperationAborted\w*)$/],
 ];
 
 /** Codes that mean something else from one action than from all others. */
@@ -18,11 +24,14 @@ const EXCEPTIONS: Record<string, RefusalCause> = {
   'ec2:DeleteNetworkInterface InvalidParameterValue': 'held',
 };
 
+/** CloudFormation has one code for most things. */
+const NO_SUCH_STACK = /^cloudformation:\w+ ValidationError .*(does not exist|is not imported by any stack)/;
+
 const LONGEST_MESSAGE = 400;
 
 export function classify(action: string, code: string, message: string, status = 400): Refusal {
   const cause =
-    EXCEPTIONS[`${action} ${code}`] ??
+    (NO_SUCH_STACK.test(`${action} ${code} ${message}`) ? 'gone' : EXCEPTIONS[`${action} ${code}`]) ??
     CAUSES.find(([, codes]) => codes.test(code))?.[0] ??
     (status === 429 ? 'throttled' : status >= 500 ? 'unavailable' : 'needs-person');
   // A complaint about a signature quotes the request, session token and all.

@@ -5,7 +5,7 @@ import { isRefusal } from '../../model/refusal.js';
 import type { Resource } from '../../model/resource.js';
 import { shellWord } from '../../model/text.js';
 import { gather, makeClient } from './clients.js';
-import { loadBalancerCalled } from './kind.js';
+import { called, type Found, loadBalancerCalled } from './kind.js';
 import type { Aws } from './session.js';
 
 type Manager = NonNullable<Resource['manager']>;
@@ -15,6 +15,11 @@ const PARENTS: [RegExp, (name: string) => string][] = [
   [/^Interface for NAT Gateway (nat-\w+)$/, String],
   [/^VPC Endpoint Interface (vpce-\w+)$/, String],
   [/^Network Interface for Transit Gateway Attachment (tgw-attach-\w+)$/, String],
+];
+
+const LISTED_MANAGERS: [RegExp, (name: string) => string][] = [
+  [/^Amazon EKS (\S+)$/, (name) => called('EKS::Cluster', name)],
+  [/^EFS mount target for fs-\w+ \((fsmt-\w+)\)$/, String],
 ];
 
 export const SOME_DATABASE: Manager = {
@@ -52,7 +57,7 @@ function firstMatch<T>(description: string, table: [RegExp, (name: string) => T]
 export function ownerOf(
   eni: NetworkInterface,
   account: string,
-): Pick<Resource, 'partOf' | 'manager' | 'role' | 'note'> {
+): Pick<Found, 'partOf' | 'manager' | 'managedBy' | 'role' | 'note'> {
   const { Description = '', OwnerId = account, RequesterManaged, RequesterId, Status, Attachment } = eni;
   if (OwnerId !== account) {
     return { role: 'workload', manager: { name: `account ${OwnerId} ("${Description}")`, removal: 'ask its owner' } };
@@ -61,7 +66,8 @@ export function ownerOf(
   const partOf = RequesterManaged || inService ? firstMatch(Description, PARENTS) : undefined;
   if (partOf) return { role: 'workload', partOf };
   const known = firstMatch(Description, MANAGERS);
-  if (known && (RequesterManaged || inService)) return { role: 'workload', manager: known };
+  if (known && (RequesterManaged || inService))
+    return { role: 'workload', manager: known, managedBy: firstMatch(Description, LISTED_MANAGERS) };
   // Left behind detached, it can be deleted, but its service may yet want it.
   if (known) return { role: 'workload', note: `made for ${known.name}` };
   if (!RequesterManaged || Attachment?.InstanceId) return { role: inService ? 'workload' : 'plumbing' };

@@ -1,12 +1,19 @@
 import type { Filter } from '@aws-sdk/client-ec2';
 import type { KindLabel, Order, Resource, Role } from '../../model/resource.js';
 import type { Reference, Removal, Found as Untagged } from '../listed.js';
+import type { Mention } from '../marks.js';
 import type { Aws } from './session.js';
 import type { Tag } from './tags.js';
 
 export { GOING, GONE, type Removal } from '../listed.js';
 
-export type Found<Detail = unknown> = Untagged<Detail> & { tags?: Tag[] };
+export type Found<Detail = unknown> = Untagged<Detail> & {
+  tags?: Tag[];
+  /** Records of ownership other than tags. */
+  mentions?: Mention[];
+  /** Its parent, if that is listed. Otherwise it stays its `manager`'s. */
+  managedBy?: string;
+};
 
 export type Listed<Detail = unknown> = Found<Detail> & Pick<Resource, 'id' | 'kind' | 'role' | 'marks'>;
 
@@ -14,14 +21,29 @@ export interface Query {
   Filters?: Filter[];
   /** Only these matter, so a listing that AWS cannot filter can skip the tags of the rest. */
   only?: ReadonlySet<string>;
+  /** These matter though they may lack the cluster's tag. */
+  wanted?: ReadonlySet<string>;
+  /** The listings that two kinds of one survey share. */
+  shared?: Map<unknown, Promise<unknown>>;
 }
 
 export interface Kind<Detail = unknown> extends KindLabel {
   name: string;
   role: Role;
+  /** Absent where an id can be any name. */
+  idPattern?: RegExp;
+  /** It belongs to no region, so a namesake in another one may own it. */
+  global?: boolean;
+  /** It has no bearing on networks, disks or load balancers, so the drain and the platform need not wait for its listing. */
+  peripheral?: boolean;
+  /** Its listing gives its parts by name rather than by id. */
+  namesParts?: boolean;
+  /** It has no tags of its own. */
+  untagged?: boolean;
+  /** The tag on what it manages. While it cannot be listed, that stays. */
+  leavesTag?: string;
   /** How it is looked up. Without filters, the whole region is listed. */
   filters?: {
-    idPattern: RegExp;
     id: string;
     /** The filter's value for an id, where that is not the id. */
     idValue?(id: string): string;
@@ -36,10 +58,12 @@ export interface Kind<Detail = unknown> extends KindLabel {
   /** Leaves out what is already deleted, though AWS may still list it. */
   list(aws: Aws, query: Query): Promise<Found<Detail>[]>;
   /** Adds what takes a call of its own, for what concerns the cluster only. */
-  inspect?(aws: Aws, resource: Resource): Promise<Partial<Resource>>;
+  inspect?(aws: Aws, resource: Resource, all: readonly Resource[]): Promise<Partial<Resource>>;
   remove(aws: Aws, found: Listed<Detail>, order: Order): Promise<Removal>;
   /** Tries a whole batch in one call. If that fails, `remove` finds out which of them is at fault. */
-  removeTogether?(aws: Aws, ids: string[]): Promise<Removal>;
+  removeTogether?(aws: Aws, found: Listed<Detail>[]): Promise<Removal>;
+  /** Removes the tags with these keys. Where it is absent, EC2's own call serves for EC2's kinds. */
+  untag?(aws: Aws, found: Listed<Detail>, keys: string[]): Promise<unknown>;
   /** Makes it outlive its parent. */
   secure?(aws: Aws, found: Listed<Detail>): Promise<void>;
 }
@@ -52,10 +76,30 @@ export function ec2Id(prefix: string): RegExp {
   return new RegExp(`^${prefix}-[0-9a-f]+$`);
 }
 
+export function arnOf(service: string, resourcePrefix = ''): RegExp {
+  return new RegExp(`^arn:aws[a-z-]*:${service}:[a-z0-9-]*:\\d*:${resourcePrefix}`);
+}
+
+export function serviceOf({ actions }: Pick<Kind, 'actions'>): string {
+  return actions.list.slice(0, actions.list.indexOf(':'));
+}
+
+export function gibibytes(bytes = 0): number {
+  return bytes / 2 ** 30;
+}
+
+export function idsOf(items: readonly { id: string }[]): string[] {
+  return items.map(({ id }) => id);
+}
+
 /** Aliases, for edges whose far end a listing does not name. */
 export const internetGatewayOf = (vpc: Reference): string => `internet-gateway-of:${vpc}`;
 export const attachmentOf = (vpc: Reference, transitGateway: Reference): string =>
   `attachment-of:${vpc}:${transitGateway}`;
 export const mainRoutesOf = (vpc: Reference): string => `main-routes-of:${vpc}`;
 export const loadBalancerCalled = (name: Reference): string => `load-balancer:${name}`;
+export const addressCalled = (ip: Reference): Reference => ip && `address:${ip}`;
+export const issuerCalled = (url = ''): string => `issuer:${url.replace(/^https:\/\//, '')}`;
+/** As CloudFormation and EKS name it: a type such as `IAM::Role`, and a name. */
+export const called = (type: string, name: Reference): string => `AWS::${type} ${name}`;
 export const launchTemplateCalled = (name: Reference): string => `launch-template:${name}`;

@@ -1,19 +1,30 @@
 import { chunks, unique } from '../../model/collections.js';
-import type { Kind, Listed, Query } from './kind.js';
+import type { Found, Kind, Listed, Query } from './kind.js';
 import type { Aws } from './session.js';
 import { handlesOf, marksOf, tagValue } from './tags.js';
 
 const VALUES_PER_FILTER = 200;
 
 export async function list(aws: Aws, kind: Kind, query: Query): Promise<Listed[]> {
-  const found = await kind.list(aws, query);
+  return withMarks(aws, kind, await kind.list(aws, query));
+}
+
+export function withMarks(aws: Aws, kind: Kind, found: Found[]): Listed[] {
   return found.flatMap(({ id, ...rest }) => {
     const name = rest.name ?? tagValue(rest.tags, 'Name');
-    const marks = marksOf(rest.tags ?? [], aws.tagNames);
-    const ours = marks.owned ? handlesOf(rest.tags ?? [], aws.tagNames, rest.name) : [];
+    const marks = marksOf(rest.tags ?? [], aws.tagNames, rest.mentions);
+    // No platform deletes a store of data for its tag.
+    const ours = marks.owned && !rest.data ? handlesOf(rest.tags ?? [], aws.tagNames, rest.name) : [];
     const handles = [...(rest.handles ?? []), ...ours];
     return id ? [{ role: kind.role, ...rest, id, name, marks, handles, kind: kind.name }] : [];
   });
+}
+
+/** Makes a listing once for all the kinds of a survey that read it. */
+export function once<T>(aws: Aws, { shared }: Query, listing: (aws: Aws) => Promise<T>): Promise<T> {
+  const result = shared?.get(listing) ?? listing(aws);
+  shared?.set(listing, result);
+  return result as Promise<T>;
 }
 
 export async function listMatching(aws: Aws, kind: Kind, filters: string[], values: string[]): Promise<Listed[]> {
@@ -27,6 +38,6 @@ export async function listByIds(aws: Aws, kind: Kind, ids: string[]): Promise<Li
   const { filters } = kind;
   const found = filters
     ? await listMatching(aws, kind, [filters.id], unique(ids.map((id) => filters.idValue?.(id) ?? id)))
-    : await list(aws, kind, { only });
+    : await list(aws, kind, { only, wanted: only });
   return found.filter(({ id }) => only.has(id));
 }

@@ -1,15 +1,15 @@
+import { IAM, paginateSimulatePrincipalPolicy } from '@aws-sdk/client-iam';
 import { present, unique } from '../../model/collections.js';
 import { gather, makeClient } from './clients.js';
 import type { Kind } from './kind.js';
-import type { Aws } from './session.js';
+import { type Aws, ownRoleName } from './session.js';
 
 /** Asks IAM's simulator, which changes nothing and, unlike EC2's dry runs, covers every service. */
 export async function deniedActions(aws: Aws, kinds: Kind[]): Promise<Record<string, string[]>> {
   if (kinds.length === 0 || aws.callerArn.endsWith(':root')) return {};
-  const { IAM, paginateSimulatePrincipalPolicy } = await import('@aws-sdk/client-iam');
+  if (aws.skippedServices.includes('iam')) return {};
   const iam = makeClient(IAM, 'iam', { ...aws.settings, maxAttempts: 1 });
-  // A session's ARN leaves out the role's path, which the simulator needs.
-  const RoleName = /:assumed-role\/([^/]+)\//.exec(aws.callerArn)?.[1];
+  const RoleName = ownRoleName(aws);
   const PolicySourceArn = RoleName ? (await iam.getRole({ RoleName })).Role?.Arn : aws.callerArn;
   const pages = paginateSimulatePrincipalPolicy(
     { client: iam },

@@ -1,23 +1,52 @@
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
+import { CloudFormation } from '@aws-sdk/client-cloudformation';
+import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { EFS } from '@aws-sdk/client-efs';
+import { EKS } from '@aws-sdk/client-eks';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { EventBridge } from '@aws-sdk/client-eventbridge';
+import { IAM } from '@aws-sdk/client-iam';
+import { Route53 } from '@aws-sdk/client-route-53';
+import { S3 } from '@aws-sdk/client-s3';
+import { SQS } from '@aws-sdk/client-sqs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { CredentialsSource } from '../access.js';
 import { type ClientSettings, makeClient } from './clients.js';
 import { pinnedCredentials } from './credentials.js';
 
-export interface Aws {
-  account: string;
-  region: string;
-  callerArn: string;
+/** What a session looks for. */
+export interface Subject {
   /** The cluster's names in tags. */
   tagNames: string[];
-  settings: ClientSettings;
+  /** A platform knows which cluster it made, so an EKS cluster is not that one by its name alone. */
+  madeByPlatform: boolean;
+  skippedServices: readonly string[];
+}
+
+interface Clients {
+  autoScaling: AutoScaling;
+  cloudFormation: CloudFormation;
   ec2: EC2;
+  efs: EFS;
+  eks: EKS;
   elb: ElasticLoadBalancing;
   elbv2: ElasticLoadBalancingV2;
-  autoScaling: AutoScaling;
+  events: EventBridge;
+  iam: IAM;
+  logs: CloudWatchLogs;
+  route53: Route53;
+  s3: S3;
+  sqs: SQS;
+}
+
+export interface Aws extends Subject, Clients {
+  account: string;
+  region: string;
+  partition: string;
+  callerArn: string;
+  settings: ClientSettings;
 }
 
 /** For calls that take one resource each. */
@@ -25,23 +54,44 @@ export function fewAtOnce(): LimitFunction {
   return pLimit(8);
 }
 
+function clientsFor(settings: ClientSettings): Clients {
+  const [forS3, forSqs] = [{ followRegionRedirects: true }, { useQueueUrlAsEndpoint: false }];
+  return {
+    autoScaling: makeClient(AutoScaling, 'autoscaling', settings),
+    cloudFormation: makeClient(CloudFormation, 'cloudformation', settings),
+    ec2: makeClient(EC2, 'ec2', settings),
+    efs: makeClient(EFS, 'elasticfilesystem', settings),
+    eks: makeClient(EKS, 'eks', settings),
+    elb: makeClient(ElasticLoadBalancing, 'elasticloadbalancing', settings),
+    elbv2: makeClient(ElasticLoadBalancingV2, 'elasticloadbalancing', settings),
+    events: makeClient(EventBridge, 'events', settings),
+    iam: makeClient(IAM, 'iam', settings),
+    logs: makeClient(CloudWatchLogs, 'logs', settings),
+    route53: makeClient(Route53, 'route53', settings),
+    s3: makeClient(S3, 's3', { ...settings, ...forS3 }),
+    sqs: makeClient(SQS, 'sqs', { ...settings, ...forSqs }),
+  };
+}
+
 export async function openSession(
   reference: CredentialsSource,
   region: string,
-  tagNames: string[],
+  subject: Subject,
   pin?: string,
 ): Promise<Aws> {
   const { identity, credentials } = await pinnedCredentials(reference, region, pin);
-  const settings = { region, credentials, profile: reference.profile, account: identity.account };
-  return {
-    account: identity.account,
-    region,
-    callerArn: identity.arn,
-    tagNames,
-    settings,
-    ec2: makeClient(EC2, 'ec2', settings),
-    elb: makeClient(ElasticLoadBalancing, 'elasticloadbalancing', settings),
-    elbv2: makeClient(ElasticLoadBalancingV2, 'elasticloadbalancing', settings),
-    autoScaling: makeClient(AutoScaling, 'autoscaling', settings),
-  };
+  const { account, arn: callerArn } = identity;
+  const settings = { region, credentials, profile: reference.profile, account };
+  const partition = callerArn.split(':')[1] ?? 'aws';
+  return { ...subject, account, region, partition, callerArn, settings, ...clientsFor(settings) };
+}
+
+export function inRegion(aws: Aws, region: string): Aws {
+  const settings = { ...aws.settings, region };
+  return { ...aws, region, settings, ...clientsFor(settings) };
+}
+
+/** The role that the session is in, if it is in one. Its ARN leaves out the role's path. */
+export function ownRoleName({ callerArn }: Aws): string | undefined {
+  return /:assumed-role\/([^/]+)\//.exec(callerArn)?.[1];
 }

@@ -1,11 +1,14 @@
 import { present, unique } from '../../model/collections.js';
-import { isRefusal, unlessGone } from '../../model/refusal.js';
+import { unlessGone } from '../../model/refusal.js';
 import { type Relevant, relevantTo } from '../../model/relevance.js';
-import type { Gap, Inventory, Resource, Search } from '../../model/resource.js';
+import type { Inventory, Resource, Search } from '../../model/resource.js';
 import { connect, referencesOf } from './edges.js';
-import { EVERYTHING, type Kind, type Listed } from './kind.js';
+import { Gaps } from './gaps.js';
+import { EVERYTHING, type Kind, type Listed, serviceOf } from './kind.js';
 import { KINDS, kindNamed } from './kinds/index.js';
-import { list, listByIds, listMatching } from './listing.js';
+import { sharedTagOn } from './kinds/shared-tag.js';
+import { list, listByIds, listMatching, withMarks } from './listing.js';
+import { rivalElsewhere } from './namesakes.js';
 import { type Aws, fewAtOnce } from './session.js';
 import { type Tagged, taggedForCluster } from './tag-index.js';
 
@@ -13,13 +16,13 @@ const LABELS = Object.fromEntries(
   KINDS.map(({ name, singular, plural, activity }) => [name, { singular, plural, activity }]),
 );
 
-/** Kinds that are listed whole, parts of other resources, and requests that cost nothing and lapse. */
-const ACCOUNTED_FOR = /^(lt|eigw|vpce-svc|sgr|fleet|sfr|sir|eipassoc|rtbassoc)-/;
+/** Parts of other resources, and requests that cost nothing and lapse. */
+const ACCOUNTED_FOR = /^(sgr|fleet|sfr|sir|eipassoc|rtbassoc)-/;
 
 /** Starts from the tags, and follows networks and edges until it meets nothing new. */
 export class Survey {
   private readonly listed = new Map<string, Listed>();
-  private readonly gaps = new Map<string, Gap>();
+  private readonly gaps = new Gaps();
   private readonly networks = new Set<string>();
   private readonly kinds: Kind[];
   private readonly askedFor = new Set<string>();
@@ -28,19 +31,22 @@ export class Survey {
     private readonly aws: Aws,
     private readonly search: Search,
   ) {
-    this.kinds = KINDS.filter(({ name }) => search.onlyKinds?.includes(name) ?? true);
+    const sought = KINDS.filter(({ name }) => search.onlyKinds?.includes(name) ?? true);
+    this.kinds = sought.filter((kind) => !aws.skippedServices.includes(serviceOf(kind)));
+    for (const kind of sought) if (!this.kinds.includes(kind)) this.gaps.noteSkipped(kind, search.ids);
   }
 
   async run(): Promise<Inventory> {
     const wholeRegion = this.kinds.filter(({ filters }) => !filters);
+    const query = { wanted: new Set(this.search.ids), shared: new Map() };
     const [tagged = []] = await Promise.all([
-      this.search.onlyKinds ? [] : this.noteGap('ec2:DescribeTags', EVERYTHING, taggedForCluster(this.aws)),
-      ...wholeRegion.map((kind) => this.take(kind, list(this.aws, kind, {}))),
+      this.search.onlyKinds ? [] : this.gaps.unlessDenied('ec2:DescribeTags', EVERYTHING, taggedForCluster(this.aws)),
+      ...wholeRegion.map((kind) => this.take(kind, list(this.aws, kind, query))),
       this.listNetworks(this.search.networks),
     ]);
     const seeds = [...tagged.map(({ id }) => id), ...this.search.ids, ...this.search.sightings];
     // Networks come first, since they bring most of the other ids with them.
-    await this.listIds(seeds.filter((id) => kindNamed('vpc').filters?.idPattern.test(id)));
+    await this.listIds(seeds.filter((id) => kindNamed('vpc').idPattern?.test(id)));
 
     for (;;) {
       const { suspects, resources } = this.relevant();
@@ -49,18 +55,36 @@ export class Survey {
       if (await this.listNetworks(inhabited)) continue;
       if (await this.listIds([...seeds, ...named])) continue;
       if (await this.listNaming(resources.filter(({ id }) => suspects.has(id)))) continue;
-      const inspected = await fewAtOnce().map(resources, (resource) => this.inspect(resource, suspects));
-      return { resources: [...inspected, ...this.unsupported(tagged)], gaps: [...this.gaps.values()], kinds: LABELS };
+      const inspected = await fewAtOnce().map(resources, (resource) => this.inspect(resource, suspects, resources));
+      return {
+        resources: [...(await this.withRivals(inspected)), ...this.sharedTags(resources), ...this.unsupported(tagged)],
+        gaps: this.gaps.among(present(resources.map(({ id }) => this.listed.get(id))), this.search.ids),
+        kinds: LABELS,
+      };
     }
   }
 
-  /** Snapshots, transit gateways and the like are at least named. */
+  /** A tag on what belongs to no region may be that of a namesake in another. */
+  private async withRivals(resources: Resource[]): Promise<Resource[]> {
+    const isContestable = ({ kind, marks }: Resource): boolean =>
+      Boolean(kindNamed(kind).global && (marks.owned || marks.shared));
+    const rival = resources.some(isContestable) && (await rivalElsewhere(this.aws));
+    return resources.map((resource) => (rival && isContestable(resource) ? { ...resource, rival } : resource));
+  }
+
+  private sharedTags(resources: Resource[]): Resource[] {
+    const hosts = present(resources.map(({ id }) => this.listed.get(id)));
+    const tags = hosts.flatMap((host) => sharedTagOn(kindNamed(host.kind), host));
+    return connect(withMarks(this.aws, kindNamed('shared-tag'), tags), this.networks, this.aws);
+  }
+
+  /** Images, transit gateways and the like are at least named. */
   private unsupported(tagged: Tagged[]): Resource[] {
     const { account, region } = this.aws;
     return tagged
       .filter(
         ({ id, marks }) =>
-          marks.owned && !ACCOUNTED_FOR.test(id) && !KINDS.some(({ filters }) => filters?.idPattern.test(id)),
+          marks.owned && !ACCOUNTED_FOR.test(id) && !KINDS.some(({ idPattern }) => idPattern?.test(id)),
       )
       .map(({ id, type, marks }) => ({
         id,
@@ -79,7 +103,9 @@ export class Survey {
     const resources = connect([...this.listed.values()], this.networks, this.aws);
     // With a listing missing, a parent that was not seen may still exist.
     const certain =
-      this.gaps.size === 0 ? resources : resources.map((resource) => ({ ...resource, orphan: undefined }));
+      !this.gaps.mayHideParents && !this.aws.skippedServices.includes('elasticloadbalancing')
+        ? resources
+        : resources.map((resource) => ({ ...resource, orphan: undefined }));
     return relevantTo(this.search, certain);
   }
 
@@ -95,14 +121,19 @@ export class Survey {
   private listIds(candidates: string[]): Promise<boolean> {
     const unseen = unique(candidates).filter((id) => !this.listed.has(id));
     return this.listOnce(
-      (kind) => unseen.filter((id) => kind.filters?.idPattern.test(id)),
+      (kind) => unseen.filter((id) => kind.filters && kind.idPattern?.test(id)),
       (kind, ids) => listByIds(this.aws, kind, ids),
     );
   }
 
   private listNaming(suspects: Resource[]): Promise<boolean> {
+    const asked = new Set(this.search.ids);
+    // Those who use what is shared by many matter only if it is to go.
+    const mayGo = suspects.filter(
+      ({ id, commonlyShared, marks, partOf }) => !commonlyShared || marks.owned || partOf || asked.has(id),
+    );
     return this.listOnce(
-      ({ filters }) => suspects.filter(({ kind }) => kind === filters?.naming?.kind).map(({ id }) => id),
+      ({ filters }) => mayGo.filter(({ kind }) => kind === filters?.naming?.kind).map(({ id }) => id),
       (kind, ids) => listMatching(this.aws, kind, kind.filters?.naming?.filters ?? [], ids),
     );
   }
@@ -121,28 +152,16 @@ export class Survey {
   }
 
   private async take(kind: Kind, listing: Promise<Listed[]>): Promise<void> {
-    for (const item of (await this.noteGap(kind.actions.list, kind.endangers, listing)) ?? []) {
+    for (const item of (await this.gaps.unlessKindDenied(kind, listing)) ?? []) {
       this.listed.set(item.id, item);
     }
   }
 
-  private async inspect(resource: Resource, suspects: Set<string>): Promise<Resource> {
+  private async inspect(resource: Resource, suspects: Set<string>, all: Resource[]): Promise<Resource> {
     const { inspect, singular } = kindNamed(resource.kind);
     if (!inspect || resource.leaving || !(suspects.has(resource.id) || resource.manager)) return resource;
-    const inspection = unlessGone(inspect(this.aws, resource));
+    const inspection = unlessGone(inspect(this.aws, resource, all));
     const endangers = [resource.kind, ...kindNamed(resource.kind).endangers];
-    return { ...resource, ...(await this.noteGap(`${singular} attributes`, endangers, inspection)) };
-  }
-
-  /** A refusal that only a person can lift leaves a gap. Any other fails the survey, which is then tried again. */
-  private async noteGap<T>(id: string, endangers: string[], listing: Promise<T>): Promise<T | undefined> {
-    try {
-      return await listing;
-    } catch (error) {
-      if (!isRefusal(error, 'permission', 'needs-person')) throw error;
-      const refusal = { ...error.refusal, message: `a listing failed, so something may be unseen: ${error.message}` };
-      this.gaps.set(id, { id, refusal, endangers: unique([...endangers, ...(this.gaps.get(id)?.endangers ?? [])]) });
-      return undefined;
-    }
+    return { ...resource, ...(await this.gaps.unlessDenied(`${singular} attributes`, endangers, inspection)) };
   }
 }

@@ -1,9 +1,9 @@
 import { paginateDescribeTags, type TagDescription } from '@aws-sdk/client-ec2';
-import { indexBy, unique } from '../../model/collections.js';
+import { indexBy } from '../../model/collections.js';
 import type { Marks } from '../../model/resource.js';
 import { gather } from './clients.js';
 import type { Aws } from './session.js';
-import { marksOf, mentionsIn, NAME_IN_KEY, NAME_IN_VALUE } from './tags.js';
+import { marksOf, NAME_IN_KEY, NAME_IN_VALUE } from './tags.js';
 
 function tagsWhere(aws: Aws, Name: 'key' | 'value', Values: string[]): Promise<TagDescription[]> {
   const pages = paginateDescribeTags({ client: aws.ec2, pageSize: 1000 }, { Filters: [{ Name, Values }] });
@@ -25,7 +25,6 @@ export async function taggedForCluster(aws: Aws): Promise<Tagged[]> {
     .filter(({ marks }) => marks.owned || marks.shared);
 }
 
-export async function clusterNames(aws: Aws): Promise<string[]> {
-  const tags = await tagsWhere(aws, 'key', [...NAME_IN_KEY.map((prefix) => `${prefix}*`), ...NAME_IN_VALUE]);
-  return unique(mentionsIn(tags).map(({ cluster }) => cluster));
+export function clusterTags(aws: Aws): Promise<TagDescription[]> {
+  return tagsWhere(aws, 'key', [...NAME_IN_KEY.map((prefix) => `${prefix}*`), ...NAME_IN_VALUE]);
 }

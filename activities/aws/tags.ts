@@ -9,6 +9,7 @@ export interface Tag {
 }
 
 export const KEEP_TAG = 'decom/keep';
+export const STACK_TAG = 'aws:cloudformation:stack-name';
 export const CLOUD_CONTROLLER_TAG = 'kubernetes.io/cluster/';
 export const CLUSTER_API_TAG = 'sigs.k8s.io/cluster-api-provider-aws/cluster/';
 
@@ -38,8 +39,15 @@ export function mentionsIn(tags: readonly Tag[]): Mention[] {
   });
 }
 
-export function marksOf(tags: readonly Tag[], tagNames: readonly string[]): Marks {
-  return marksFrom(mentionsIn(tags), tagNames, tags.find(({ Key }) => Key?.toLowerCase() === KEEP_TAG)?.Key);
+/** EKS used to tag a cluster's VPC and subnets as shared, those that eksctl had just made for it included. */
+function isMadeByEksctl(tags: readonly Tag[], { cluster, owns }: Mention): boolean {
+  const inItsStack = tagValue(tags, STACK_TAG) === `eksctl-${cluster}-cluster`;
+  return !owns && inItsStack && tagValue(tags, 'alpha.eksctl.io/cluster-name') === cluster;
+}
+
+export function marksOf(tags: readonly Tag[], tagNames: readonly string[], others: readonly Mention[] = []): Marks {
+  const mentions = [...others, ...mentionsIn(tags).filter((mention) => !isMadeByEksctl(tags, mention))];
+  return marksFrom(mentions, tagNames, tags.find(({ Key }) => Key?.toLowerCase() === KEEP_TAG)?.Key);
 }
 
 /** Tags that name the Kubernetes object for which a controller made the resource. */
@@ -59,6 +67,11 @@ export function handlesOf(tags: readonly Tag[], tagNames: readonly string[], nam
     return marksOf([{ Key, Value }], tagNames).owned && tagHandle(Key);
   });
   return present([...handles, name && nameHandle(name)]);
+}
+
+/** Some services keep tags as a map. */
+export function tagsFrom(map: Record<string, string | undefined> = {}): Tag[] {
+  return Object.entries(map).map(([Key, Value]) => ({ Key, Value }));
 }
 
 export function tagValue(tags: readonly Tag[] | undefined, key: string): string | undefined {

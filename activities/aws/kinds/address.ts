@@ -1,4 +1,4 @@
-import { ec2Id, GONE, type Kind } from '../kind.js';
+import { called, ec2Id, GONE, type Kind } from '../kind.js';
 
 export const address: Kind<string> = {
   name: 'address',
@@ -6,7 +6,8 @@ export const address: Kind<string> = {
   plural: 'addresses',
   activity: 'collectAddresses',
   role: 'accessory',
-  filters: { idPattern: ec2Id('eipalloc'), id: 'allocation-id' },
+  idPattern: ec2Id('eipalloc'),
+  filters: { id: 'allocation-id' },
   actions: { list: 'ec2:DescribeAddresses', remove: ['ec2:ReleaseAddress'] },
   endangers: [],
 
@@ -16,6 +17,7 @@ export const address: Kind<string> = {
       id: AllocationId,
       tags: Tags,
       name: PublicIp,
+      aliases: [called('EC2::EIP', PublicIp)],
       heldBy: [NetworkInterfaceId, InstanceId],
       detail: NetworkBorderGroup,
     }));

@@ -1,6 +1,6 @@
 import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-sdk/client-auto-scaling';
 import { gather } from '../clients.js';
-import { type Found, GOING, type Kind, launchTemplateCalled, THE_NETWORK } from '../kind.js';
+import { arnOf, called, type Found, GOING, type Kind, launchTemplateCalled, THE_NETWORK } from '../kind.js';
 
 function toFound(group: AutoScalingGroup): Found {
   const mixed = group.MixedInstancesPolicy?.LaunchTemplate;
@@ -14,6 +14,7 @@ function toFound(group: AutoScalingGroup): Found {
     id: group.AutoScalingGroupARN,
     name: group.AutoScalingGroupName,
     tags: group.Tags,
+    aliases: [called('AutoScaling::AutoScalingGroup', group.AutoScalingGroupName)],
     holds: templates.map(
       (template) => template?.LaunchTemplateId ?? launchTemplateCalled(template?.LaunchTemplateName),
     ),
@@ -35,6 +36,7 @@ export const autoScalingGroup: Kind = {
   plural: 'auto scaling groups',
   activity: 'collectAutoScalingGroups',
   role: 'workload',
+  idPattern: arnOf('autoscaling'),
   actions: { list: 'autoscaling:DescribeAutoScalingGroups', remove: ['autoscaling:DeleteAutoScalingGroup'] },
   // An unseen group would replace each instance that is terminated.
   endangers: [...THE_NETWORK, 'instance', 'launch-template'],
@@ -59,6 +61,9 @@ export const autoScalingGroup: Kind = {
       ]);
     return { needs: [...needs, ...groups] };
   },
+
+  untag: ({ autoScaling }, { name: ResourceId }, keys) =>
+    autoScaling.deleteTags({ Tags: keys.map((Key) => ({ Key, ResourceId, ResourceType: 'auto-scaling-group' })) }),
 
   async remove({ autoScaling }, { name: AutoScalingGroupName }, { liftProtection }) {
     if (liftProtection) {

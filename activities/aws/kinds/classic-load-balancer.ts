@@ -1,8 +1,8 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
 import { hostHandle } from '../../../model/handles.js';
+import { tagsByName, withTags } from '../batched-tags.js';
 import { gather } from '../clients.js';
-import { tagsByName, withTags } from '../elb-tags.js';
-import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
+import { called, GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
 
 export const classicLoadBalancer: Kind = {
   name: 'classic-load-balancer',
@@ -23,12 +23,18 @@ export const classicLoadBalancer: Kind = {
         handles: [hostHandle(DNSName)],
         network: VPCId,
         createdAt: CreatedTime?.toISOString(),
-        aliases: [loadBalancerCalled(LoadBalancerName), hostHandle(DNSName)],
+        aliases: [
+          loadBalancerCalled(LoadBalancerName),
+          hostHandle(DNSName),
+          called('ElasticLoadBalancing::LoadBalancer', LoadBalancerName),
+        ],
         holds: [...Subnets, ...SecurityGroups],
       }),
     );
     return withTags(found, query, tagsByName(aws));
   },
+
+  untag: ({ elb }, { id }, keys) => elb.removeTags({ LoadBalancerNames: [id], Tags: keys.map((Key) => ({ Key })) }),
 
   async remove({ elb }, { id }) {
     await elb.deleteLoadBalancer({ LoadBalancerName: id });

@@ -8,7 +8,8 @@ export const dhcpOptions: Kind = {
   plural: 'DHCP option sets',
   activity: 'collectDhcpOptions',
   role: 'accessory',
-  filters: { idPattern: ec2Id('dopt'), id: 'dhcp-options-id' },
+  idPattern: ec2Id('dopt'),
+  filters: { id: 'dhcp-options-id' },
   actions: { list: 'ec2:DescribeDhcpOptions', remove: ['ec2:DeleteDhcpOptions'] },
   endangers: [],
 

@@ -1,6 +1,6 @@
 import { paginateDescribeEgressOnlyInternetGateways } from '@aws-sdk/client-ec2';
 import { gather } from '../clients.js';
-import { GONE, type Kind } from '../kind.js';
+import { ec2Id, GONE, type Kind } from '../kind.js';
 
 export const egressOnlyGateway: Kind = {
   name: 'egress-only-gateway',
@@ -8,6 +8,7 @@ export const egressOnlyGateway: Kind = {
   plural: 'egress-only gateways',
   activity: 'collectEgressOnlyGateways',
   role: 'plumbing',
+  idPattern: ec2Id('eigw'),
   actions: { list: 'ec2:DescribeEgressOnlyInternetGateways', remove: ['ec2:DeleteEgressOnlyInternetGateway'] },
   endangers: ['network'],
 

@@ -7,7 +7,7 @@ import { present } from '../../../model/collections.js';
 import { abridge } from '../../../model/text.js';
 import { gather } from '../clients.js';
 import { throwIfUnsuccessful } from '../errors.js';
-import { GOING, type Kind } from '../kind.js';
+import { ec2Id, GOING, type Kind } from '../kind.js';
 import type { Aws } from '../session.js';
 
 async function openConnections({ ec2 }: Aws, service: string): Promise<VpcEndpointConnection[]> {
@@ -25,6 +25,7 @@ export const endpointService: Kind = {
   plural: 'endpoint services',
   activity: 'collectEndpointServices',
   role: 'workload',
+  idPattern: ec2Id('vpce-svc'),
   actions: {
     list: 'ec2:DescribeVpcEndpointServiceConfigurations',
     remove: ['ec2:RejectVpcEndpointConnections', 'ec2:DeleteVpcEndpointServiceConfigurations'],

@@ -1,11 +1,11 @@
 import { paginateDescribeVpcEndpoints } from '@aws-sdk/client-ec2';
 import { gather } from '../clients.js';
 import { throwIfUnsuccessful } from '../errors.js';
-import { ec2Id, GOING, type Kind, type Removal, THE_NETWORK } from '../kind.js';
+import { ec2Id, GOING, idsOf, type Kind, type Listed, type Removal, THE_NETWORK } from '../kind.js';
 import type { Aws } from '../session.js';
 
-async function deleteEndpoints({ ec2 }: Aws, VpcEndpointIds: string[]): Promise<Removal> {
-  const { Unsuccessful } = await ec2.deleteVpcEndpoints({ VpcEndpointIds });
+async function deleteEndpoints({ ec2 }: Aws, endpoints: Listed[]): Promise<Removal> {
+  const { Unsuccessful } = await ec2.deleteVpcEndpoints({ VpcEndpointIds: idsOf(endpoints) });
   throwIfUnsuccessful('ec2:DeleteVpcEndpoints', Unsuccessful);
   return GOING;
 }
@@ -16,7 +16,8 @@ export const endpoint: Kind = {
   plural: 'endpoints',
   activity: 'collectEndpoints',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('vpce'), id: 'vpc-endpoint-id', network: ['vpc-id'] },
+  idPattern: ec2Id('vpce'),
+  filters: { id: 'vpc-endpoint-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeVpcEndpoints', remove: ['ec2:DeleteVpcEndpoints'] },
   endangers: THE_NETWORK,
 
@@ -51,5 +52,5 @@ export const endpoint: Kind = {
 
   // AWS allows only one of these calls every three seconds.
   removeTogether: deleteEndpoints,
-  remove: (aws, { id }) => deleteEndpoints(aws, [id]),
+  remove: (aws, found) => deleteEndpoints(aws, [found]),
 };

@@ -1,7 +1,7 @@
 import { type Instance, paginateDescribeInstances } from '@aws-sdk/client-ec2';
 import { isRefusal, RefusalError } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
-import { ec2Id, type Found, GOING, type Kind, THE_NETWORK } from '../kind.js';
+import { addressCalled, ec2Id, type Found, GOING, idsOf, type Kind, THE_NETWORK } from '../kind.js';
 
 function toFound(instance: Instance): Found {
   const {
@@ -13,9 +13,11 @@ function toFound(instance: Instance): Found {
   return {
     id: instance.InstanceId,
     tags: instance.Tags,
+    aliases: [addressCalled(instance.PrivateIpAddress), addressCalled(instance.PublicIpAddress)],
     network: instance.VpcId,
     holds: [
       instance.SubnetId,
+      instance.IamInstanceProfile?.Arn,
       ...SecurityGroups.map(({ GroupId }) => GroupId),
       ...disks.map(({ Ebs }) => Ebs?.VolumeId),
     ],
@@ -42,7 +44,12 @@ export const instance: Kind = {
   plural: 'instances',
   activity: 'collectInstances',
   role: 'workload',
-  filters: { idPattern: ec2Id('i'), id: 'instance-id', network: ['vpc-id'] },
+  idPattern: ec2Id('i'),
+  filters: {
+    id: 'instance-id',
+    network: ['vpc-id'],
+    naming: { kind: 'instance-profile', filters: ['iam-instance-profile.arn'] },
+  },
   actions: { list: 'ec2:DescribeInstances', remove: ['ec2:TerminateInstances'] },
   endangers: [...THE_NETWORK, 'auto-scaling-group', 'disk'],
 
@@ -60,8 +67,8 @@ export const instance: Kind = {
     return attribute.DisableApiTermination?.Value ? { protection: 'termination protection' } : {};
   },
 
-  async removeTogether({ ec2 }, ids) {
-    await ec2.terminateInstances({ InstanceIds: ids });
+  async removeTogether({ ec2 }, instances) {
+    await ec2.terminateInstances({ InstanceIds: idsOf(instances) });
     return GOING;
   },
 

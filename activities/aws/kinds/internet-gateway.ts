@@ -9,7 +9,8 @@ export const internetGateway: Kind = {
   plural: 'internet gateways',
   activity: 'collectInternetGateways',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('igw'), id: 'internet-gateway-id', network: ['attachment.vpc-id'] },
+  idPattern: ec2Id('igw'),
+  filters: { id: 'internet-gateway-id', network: ['attachment.vpc-id'] },
   actions: { list: 'ec2:DescribeInternetGateways', remove: ['ec2:DetachInternetGateway', 'ec2:DeleteInternetGateway'] },
   endangers: ['network'],
 

@@ -1,6 +1,6 @@
 import { paginateDescribeLaunchTemplates } from '@aws-sdk/client-ec2';
 import { gather } from '../clients.js';
-import { GONE, type Kind, launchTemplateCalled } from '../kind.js';
+import { ec2Id, GONE, type Kind, launchTemplateCalled } from '../kind.js';
 
 export const launchTemplate: Kind = {
   name: 'launch-template',
@@ -8,6 +8,7 @@ export const launchTemplate: Kind = {
   plural: 'launch templates',
   activity: 'collectLaunchTemplates',
   role: 'accessory',
+  idPattern: ec2Id('lt'),
   actions: { list: 'ec2:DescribeLaunchTemplates', remove: ['ec2:DeleteLaunchTemplate'] },
   endangers: [],
 

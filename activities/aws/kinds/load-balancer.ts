@@ -1,8 +1,8 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { balancerHandle, hostHandle } from '../../../model/handles.js';
+import { tagsByArn, withTags } from '../batched-tags.js';
 import { gather } from '../clients.js';
-import { tagsByArn, withTags } from '../elb-tags.js';
-import { GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
+import { arnOf, GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
 
 const PROTECTION = 'deletion_protection.enabled';
 
@@ -13,6 +13,7 @@ export const loadBalancer: Kind = {
   plural: 'load balancers',
   activity: 'collectLoadBalancers',
   role: 'workload',
+  idPattern: arnOf('elasticloadbalancing', 'loadbalancer/'),
   actions: { list: 'elasticloadbalancing:DescribeLoadBalancers', remove: ['elasticloadbalancing:DeleteLoadBalancer'] },
   endangers: THE_NETWORK,
 
@@ -54,6 +55,8 @@ export const loadBalancer: Kind = {
     const isProtected = Attributes.some(({ Key, Value }) => Key === PROTECTION && Value === 'true');
     return isProtected ? { protection: 'deletion protection' } : {};
   },
+
+  untag: ({ elbv2 }, { id }, TagKeys) => elbv2.removeTags({ ResourceArns: [id], TagKeys }),
 
   async remove({ elbv2 }, { id }, { liftProtection }) {
     if (liftProtection) {

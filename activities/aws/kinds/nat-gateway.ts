@@ -8,7 +8,8 @@ export const natGateway: Kind = {
   plural: 'NAT gateways',
   activity: 'collectNatGateways',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('nat'), id: 'nat-gateway-id', network: ['vpc-id'] },
+  idPattern: ec2Id('nat'),
+  filters: { id: 'nat-gateway-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeNatGateways', remove: ['ec2:DeleteNatGateway'] },
   endangers: THE_NETWORK,
 

@@ -8,7 +8,8 @@ export const networkAcl: Kind = {
   plural: 'network ACLs',
   activity: 'collectNetworkAcls',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('acl'), id: 'network-acl-id', network: ['vpc-id'] },
+  idPattern: ec2Id('acl'),
+  filters: { id: 'network-acl-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeNetworkAcls', remove: ['ec2:DeleteNetworkAcl'] },
   endangers: ['network'],
 

@@ -37,7 +37,8 @@ export const networkInterface: Kind = {
   plural: 'interfaces',
   activity: 'collectInterfaces',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('eni'), id: 'network-interface-id', network: ['vpc-id'] },
+  idPattern: ec2Id('eni'),
+  filters: { id: 'network-interface-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeNetworkInterfaces', remove: ['ec2:DeleteNetworkInterface'] },
   endangers: [...THE_NETWORK, 'instance', 'auto-scaling-group'],
 

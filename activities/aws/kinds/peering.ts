@@ -8,11 +8,8 @@ export const peering: Kind = {
   plural: 'peerings',
   activity: 'collectPeerings',
   role: 'workload',
-  filters: {
-    idPattern: ec2Id('pcx'),
-    id: 'vpc-peering-connection-id',
-    network: ['requester-vpc-info.vpc-id', 'accepter-vpc-info.vpc-id'],
-  },
+  idPattern: ec2Id('pcx'),
+  filters: { id: 'vpc-peering-connection-id', network: ['requester-vpc-info.vpc-id', 'accepter-vpc-info.vpc-id'] },
   actions: { list: 'ec2:DescribeVpcPeeringConnections', remove: ['ec2:DeleteVpcPeeringConnection'] },
   endangers: THE_NETWORK,
 

@@ -26,7 +26,8 @@ export const routeTable: Kind<RouteTableAssociation[]> = {
   plural: 'route tables',
   activity: 'collectRouteTables',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('rtb'), id: 'route-table-id', network: ['vpc-id'] },
+  idPattern: ec2Id('rtb'),
+  filters: { id: 'route-table-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeRouteTables', remove: ['ec2:DeleteRouteTable'] },
   endangers: THE_NETWORK,
 

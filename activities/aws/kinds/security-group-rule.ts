@@ -25,8 +25,8 @@ export const securityGroupRule: Kind<Rules> = {
   plural: 'security group rules',
   activity: 'revokeSecurityGroupRules',
   role: 'link',
+  idPattern: /^sg-[0-9a-f]+:sg-[0-9a-f]+$/,
   filters: {
-    idPattern: /^sg-[0-9a-f]+:sg-[0-9a-f]+$/,
     id: 'group-id',
     idValue: (id) => id.slice(0, id.indexOf(':')),
     naming: { kind: 'security-group', filters: ['ip-permission.group-id', 'egress.ip-permission.group-id'] },

@@ -14,7 +14,8 @@ export const securityGroup: Kind = {
   plural: 'security groups',
   activity: 'collectSecurityGroups',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('sg'), id: 'group-id', network: ['vpc-id'] },
+  idPattern: ec2Id('sg'),
+  filters: { id: 'group-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeSecurityGroups', remove: ['ec2:DeleteSecurityGroup'] },
   endangers: ['network'],
 

@@ -15,7 +15,8 @@ export const subnet: Kind = {
   plural: 'subnets',
   activity: 'collectSubnets',
   role: 'plumbing',
-  filters: { idPattern: ec2Id('subnet'), id: 'subnet-id', network: ['vpc-id'] },
+  idPattern: ec2Id('subnet'),
+  filters: { id: 'subnet-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeSubnets', remove: ['ec2:DeleteSubnet'] },
   endangers: THE_NETWORK,
 

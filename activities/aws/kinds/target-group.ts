@@ -1,8 +1,8 @@
 import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { present } from '../../../model/collections.js';
+import { tagsByArn, withTags } from '../batched-tags.js';
 import { gather } from '../clients.js';
-import { tagsByArn, withTags } from '../elb-tags.js';
-import { GONE, type Kind } from '../kind.js';
+import { arnOf, GONE, type Kind } from '../kind.js';
 
 export const targetGroup: Kind = {
   name: 'target-group',
@@ -10,6 +10,7 @@ export const targetGroup: Kind = {
   plural: 'target groups',
   activity: 'collectTargetGroups',
   role: 'plumbing',
+  idPattern: arnOf('elasticloadbalancing', 'targetgroup/'),
   actions: { list: 'elasticloadbalancing:DescribeTargetGroups', remove: ['elasticloadbalancing:DeleteTargetGroup'] },
   endangers: ['network'],
 
@@ -33,6 +34,8 @@ export const targetGroup: Kind = {
     const { TargetHealthDescriptions = [] } = await elbv2.describeTargetHealth({ TargetGroupArn: id });
     return { neededBy: present(TargetHealthDescriptions.map(({ Target }) => Target?.Id)) };
   },
+
+  untag: ({ elbv2 }, { id }, TagKeys) => elbv2.removeTags({ ResourceArns: [id], TagKeys }),
 
   async remove({ elbv2 }, { id }) {
     await elbv2.deleteTargetGroup({ TargetGroupArn: id });

@@ -8,7 +8,8 @@ export const transitAttachment: Kind = {
   plural: 'transit gateway attachments',
   activity: 'collectTransitAttachments',
   role: 'workload',
-  filters: { idPattern: ec2Id('tgw-attach'), id: 'transit-gateway-attachment-id', network: ['vpc-id'] },
+  idPattern: ec2Id('tgw-attach'),
+  filters: { id: 'transit-gateway-attachment-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeTransitGatewayVpcAttachments', remove: ['ec2:DeleteTransitGatewayVpcAttachment'] },
   endangers: THE_NETWORK,
 

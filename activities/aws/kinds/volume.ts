@@ -10,7 +10,8 @@ export const volume: Kind<VolumeAttachment[]> = {
   plural: 'volumes',
   activity: 'collectVolumes',
   role: 'disk',
-  filters: { idPattern: ec2Id('vol'), id: 'volume-id' },
+  idPattern: ec2Id('vol'),
+  filters: { id: 'volume-id' },
   actions: { list: 'ec2:DescribeVolumes', remove: ['ec2:DeleteVolume'] },
   // An unseen volume that is to be kept could go with its instance.
   endangers: ['instance', 'auto-scaling-group'],

@@ -8,12 +8,8 @@ export const vpc: Kind = {
   plural: 'VPCs',
   activity: 'deleteVpc',
   role: 'network',
-  filters: {
-    idPattern: ec2Id('vpc'),
-    id: 'vpc-id',
-    network: ['vpc-id'],
-    naming: { kind: 'dhcp-options', filters: ['dhcp-options-id'] },
-  },
+  idPattern: ec2Id('vpc'),
+  filters: { id: 'vpc-id', network: ['vpc-id'], naming: { kind: 'dhcp-options', filters: ['dhcp-options-id'] } },
   actions: { list: 'ec2:DescribeVpcs', remove: ['ec2:DeleteVpc'] },
   endangers: EVERYTHING,
 

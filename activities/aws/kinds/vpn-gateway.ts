@@ -7,7 +7,8 @@ export const vpnGateway: Kind<string> = {
   plural: 'VPN gateways',
   activity: 'collectVpnGateways',
   role: 'workload',
-  filters: { idPattern: ec2Id('vgw'), id: 'vpn-gateway-id', network: ['attachment.vpc-id'] },
+  idPattern: ec2Id('vgw'),
+  filters: { id: 'vpn-gateway-id', network: ['attachment.vpc-id'] },
   actions: { list: 'ec2:DescribeVpnGateways', remove: ['ec2:DetachVpnGateway', 'ec2:DeleteVpnGateway'] },
   endangers: THE_NETWORK,
 

@@ -6,13 +6,12 @@ import type { Tag } from './tags.js';
 
 type DescribeTags = (ids: string[]) => Promise<[string | undefined, Tag[] | undefined][]>;
 
-const IDS_PER_CALL = 20;
-
-/** Load balancing keeps tags apart from its listings. What has vanished in between is left out. */
+/** Load balancing and Route 53 keep tags apart from their listings. What has vanished in between is left out. */
 export async function withTags<Item extends Found>(
   items: Item[],
   { only }: Query,
   describe: DescribeTags,
+  idsPerCall = 20,
 ): Promise<Item[]> {
   const wanted = items.filter(({ id = '' }) => only?.has(id) ?? true);
   const describeSurvivors: DescribeTags = async (ids) => {
@@ -21,7 +20,7 @@ export async function withTags<Item extends Found>(
     // One that has just vanished fails the whole call.
     return (await Promise.all(chunks(ids, Math.ceil(ids.length / 2)).map(describeSurvivors))).flat();
   };
-  const batches = chunks(present(wanted.map(({ id }) => id)), IDS_PER_CALL);
+  const batches = chunks(present(wanted.map(({ id }) => id)), idsPerCall);
   const tags = new Map((await fewAtOnce().map(batches, describeSurvivors)).flat());
   return wanted.filter(({ id }) => tags.has(id)).map((item) => ({ ...item, tags: tags.get(item.id) }));
 }

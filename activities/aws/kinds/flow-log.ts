@@ -1,0 +1,39 @@
+import { paginateDescribeFlowLogs } from '@aws-sdk/client-ec2';
+import { gather } from '../clients.js';
+import { throwIfUnsuccessful } from '../errors.js';
+import { called, ec2Id, GONE, type Kind } from '../kind.js';
+
+export const flowLog: Kind = {
+  name: 'flow-log',
+  singular: 'flow log',
+  plural: 'flow logs',
+  activity: 'collectFlowLogs',
+  role: 'plumbing',
+  idPattern: ec2Id('fl'),
+  peripheral: true,
+  filters: { id: 'flow-log-id', network: ['resource-id'] },
+  actions: { list: 'ec2:DescribeFlowLogs', remove: ['ec2:DeleteFlowLogs'] },
+  endangers: [],
+
+  async list({ ec2 }, { Filters }) {
+    const pages = paginateDescribeFlowLogs({ client: ec2, pageSize: 1000 }, { Filter: Filters });
+    return (await gather(pages, (page) => page.FlowLogs)).map(({ FlowLogId, Tags, ResourceId, ...log }) => ({
+      id: FlowLogId,
+      tags: Tags,
+      network: ResourceId?.startsWith('vpc-') ? ResourceId : undefined,
+      holds: [ResourceId],
+      needs: [
+        log.DeliverLogsPermissionArn,
+        called('Logs::LogGroup', log.LogGroupName),
+        log.LogDestination?.replace(/(:\*|(?<=:::[^/]+)\/.*)$/, ''),
+      ],
+      servesNetwork: true,
+    }));
+  },
+
+  async remove({ ec2 }, { id }) {
+    const { Unsuccessful } = await ec2.deleteFlowLogs({ FlowLogIds: [id] });
+    throwIfUnsuccessful('ec2:DeleteFlowLogs', Unsuccessful);
+    return GONE;
+  },
+};

@@ -1,0 +1,69 @@
+import { type Nodegroup, paginateListNodegroups } from '@aws-sdk/client-eks';
+import { present } from '../../../model/collections.js';
+import { unlessGone } from '../../../model/refusal.js';
+import { gather } from '../clients.js';
+import { arnOf, called, type Found, type Kind } from '../kind.js';
+import { type Aws, fewAtOnce } from '../session.js';
+import { tagsFrom } from '../tags.js';
+import { clusterArn, clusterNameIn, clustersIn, unlessBusy, untagEks } from './eks-cluster.js';
+
+function toFound(aws: Aws, group: Nodegroup): Found<string> {
+  const { nodegroupName: name, clusterName = '', status, resources = {}, health } = group;
+  const cluster = clusterArn(aws, clusterName);
+  const issues = (health?.issues ?? []).map(({ code, message }) => `${code}: ${message}`).join('; ');
+  return {
+    id: group.nodegroupArn,
+    name,
+    tags: tagsFrom(group.tags),
+    aliases: [called('EKS::Nodegroup', `${clusterName}/${name}`)],
+    madeBy: cluster,
+    neededBy: [cluster],
+    holds: [
+      cluster,
+      ...(group.subnets ?? []),
+      group.nodeRole,
+      group.launchTemplate?.id,
+      resources.remoteAccessSecurityGroup,
+    ],
+    parts: resources.autoScalingGroups?.map((scaler) => called('AutoScaling::AutoScalingGroup', scaler.name)),
+    leaving: status === 'DELETING',
+    failure: status === 'DELETE_FAILED' ? `its deletion failed: ${issues}` : undefined,
+    detail: status,
+  };
+}
+
+async function groupsOf({ eks }: Aws, clusterName: string): Promise<Nodegroup[]> {
+  const pages = paginateListNodegroups({ client: eks, pageSize: 100 }, { clusterName });
+  const names = (await unlessGone(gather(pages, (page) => page.nodegroups))) ?? [];
+  const described = await fewAtOnce().map(names, (nodegroupName) =>
+    unlessGone(eks.describeNodegroup({ clusterName, nodegroupName })),
+  );
+  return present(described.map((answer) => answer?.nodegroup));
+}
+
+export const nodeGroup: Kind<string> = {
+  name: 'node-group',
+  singular: 'node group',
+  plural: 'node groups',
+  activity: 'collectNodeGroups',
+  role: 'workload',
+  idPattern: arnOf('eks', 'nodegroup/'),
+  peripheral: true,
+  namesParts: true,
+  leavesTag: 'eks:nodegroup-name',
+  filters: { id: 'arn', naming: { kind: 'eks-cluster', filters: ['arn'] } },
+  actions: { list: 'eks:ListNodegroups', remove: ['eks:DeleteNodegroup'] },
+  endangers: ['eks-cluster', 'iam-role'],
+
+  async list(aws, query) {
+    const groups = await Promise.all(clustersIn(query).map((cluster) => groupsOf(aws, cluster)));
+    return groups.flat().map((group) => toFound(aws, group));
+  },
+
+  untag: untagEks,
+
+  async remove({ eks }, { id, name: nodegroupName, detail: status }) {
+    if (status === 'UPDATING') return { result: 'preparing', waitingFor: 'its update to end' };
+    return unlessBusy(eks.deleteNodegroup({ clusterName: clusterNameIn(id), nodegroupName }));
+  },
+};
