@@ -90,7 +90,7 @@ describe('HyperShift', () => {
     await remove(management, dev.cluster);
 
     expect(await management.api.get(ref(kinds.namespace, dev.controlPlaneNamespace))).toBeUndefined();
-    const records = ['api', '\\052.apps'].map((name) => `${dev.zoneId}/${name}.${dev.zoneName}./CNAME`);
+    const records = ['api', '*.apps'].map((name) => `${dev.zoneId}/${name}.${dev.zoneName}`);
     const left = Object.keys(await aws.census(dev.account));
     expect(left).toEqual(expect.arrayContaining([dev.endpointId, dev.endpointGroupId, ...records]));
     expect(await aws.census(dev.managementAccount)).not.toHaveProperty(dev.serviceId);
@@ -101,7 +101,7 @@ describe('HyperShift', () => {
     await remove(workload, dev.services[0]!.ref);
     await remove(management, dev.cluster);
     expect(await aws.census(dev.account)).toEqual(dev.baseline);
-    expect(dev.baseline).toHaveProperty([`${dev.zoneId}/${dev.keptRecord}./CNAME`]);
+    expect(dev.baseline).toHaveProperty([`${dev.zoneId}/${dev.keptRecord}`]);
     await eventually(() => aws.census(dev.managementAccount)).toEqual(dev.managementBaseline);
   });
 });

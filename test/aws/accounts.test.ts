@@ -128,7 +128,7 @@ describe('accounts that defeated other tools', () => {
     const world = await open();
     const { account, tags, name } = world;
     const { vpcId } = await aws.network(account, {});
-    const subnetId = await aws.subnet(account, { vpcId, tags: { [`kubernetes.io/cluster/${name}`]: 'shared' } });
+    const subnetId = await aws.subnet(account, { vpcId, tags: aws.sharedWith(`${name}-2`) });
     const { natGatewayId } = await aws.natGateway(account, { subnetId });
     await aws.routeTable(account, { vpcId, subnetIds: [subnetId], natGatewayId });
     const theirGroup = await aws.securityGroup(account, { vpcId });
@@ -137,6 +137,7 @@ describe('accounts that defeated other tools', () => {
     await aws.groupRule(account, { groupId: theirGroup, peerId: theirGroup, port: 5432 });
     await world.markBaseline();
 
+    await tag(account, subnetId, aws.sharedWith(name));
     const nodeGroupId = await aws.securityGroup(account, { vpcId, tags });
     const node = await aws.instance(account, { subnetId, groupIds: [nodeGroupId], tags });
     await aws.networkInterface(account, {
@@ -152,6 +153,7 @@ describe('accounts that defeated other tools', () => {
     const receipt = await expectClean(world);
     expect(idsWith(receipt, 'keep')).toEqual([subnetId]);
     expect(entry(receipt, theirs)).toBeUndefined();
+    expect(world.changes().indexOf('DeleteTags')).toBe(world.changes().length - 1);
   });
 
   test('creation failed before there was a VPC', async () => {

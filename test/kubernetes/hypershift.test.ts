@@ -94,7 +94,7 @@ test("a DNS record that now leads to another endpoint is not the cluster's", asy
   const left = Object.keys(await census(world.account)).filter(
     (id) => !(id in world.cluster.baseline) && id.startsWith(zoneId),
   );
-  expect(left).toEqual([`${zoneId}/${dnsNames[0]}./CNAME`]);
+  expect(left).toEqual([`${zoneId}/${dnsNames[0]}`]);
 });
 
 test('the pin is checked against the account in the role ARNs', async () => {

@@ -7,6 +7,8 @@ import { type Aws, fewAtOnce } from '../session.js';
 import { tagsFrom } from '../tags.js';
 import { clusterArn, clusterNameIn, clustersIn, unlessBusy, untagEks } from './eks-cluster.js';
 
+const UUID_LENGTH = 36;
+
 function toFound(aws: Aws, group: Nodegroup): Found<string> {
   const { nodegroupName: name, clusterName = '', status, resources = {}, health } = group;
   const cluster = clusterArn(aws, clusterName);
@@ -25,7 +27,11 @@ function toFound(aws: Aws, group: Nodegroup): Found<string> {
       group.launchTemplate?.id,
       resources.remoteAccessSecurityGroup,
     ],
-    parts: resources.autoScalingGroups?.map((scaler) => called('AutoScaling::AutoScalingGroup', scaler.name)),
+    parts: resources.autoScalingGroups?.flatMap(({ name: scaler = '' }) => [
+      called('AutoScaling::AutoScalingGroup', scaler),
+      // EKS makes a profile for the nodes, which has no tag but ends in the same UUID as their group.
+      called('IAM::InstanceProfile', `eks-${scaler.slice(-UUID_LENGTH)}`),
+    ]),
     leaving: status === 'DELETING',
     failure: status === 'DELETE_FAILED' ? `its deletion failed: ${issues}` : undefined,
     detail: status,

@@ -4,7 +4,12 @@ import { XMLParser } from 'fast-xml-parser';
 export type Item = Record<string, any>;
 
 const isListEntry = (name: string) => name === 'item' || name === 'member';
-const parser = new XMLParser({ parseTagValue: false, ignoreDeclaration: true, isArray: isListEntry });
+const parser = new XMLParser({
+  parseTagValue: false,
+  ignoreDeclaration: true,
+  isArray: isListEntry,
+  htmlEntities: true,
+});
 
 function unwrapLists(node: any): any {
   if (typeof node !== 'object') return node;

@@ -61,15 +61,14 @@ function firstOf<T>(items: T[], key: (item: T) => string, start: string, max: nu
   return { page: rest.slice(0, size), next: rest[size], MaxItems: size };
 }
 
-// The tests of HyperShift name its records as Route 53 lists them.
-const censusId = ({ id, name }: Zone, record: RecordSet) =>
-  name.endsWith('.hypershift.local.') ? `${id}/${record.Name}/${record.Type}` : recordId(id, record);
-
 export const route53: Service = {
   census: (region) =>
     [...zonesOf(region).values()].flatMap((zone): Entries => {
       const { records, ...rest } = zone;
-      return [[zone.id, rest], ...[...records.values()].map((record): Entries[0] => [censusId(zone, record), record])];
+      return [
+        [zone.id, rest],
+        ...[...records.values()].map((record): Entries[0] => [recordId(zone.id, record), record]),
+      ];
     }),
 
   actions: {

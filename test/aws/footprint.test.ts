@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import * as aws from '../sandbox/aws/index.js';
+import { entry, idsWith, useWorker } from '../world.js';
+
+const open = useWorker();
+
+/** Deletes, and checks the plan and the receipt against each other and against what is really left. */
+async function expectOnly(world, left: string[], more = {}) {
+  const plan = await world.plan(more);
+  expect(plan.blockers).toEqual([]);
+  const receipt = await world.decom.delete({ ...world.request, ...more }, { untilBlocked: true });
+  expect(receipt).toMatchObject({ state: 'deleted', blockers: [] });
+  expect(await world.leftovers()).toEqual(left.toSorted());
+  expect(idsWith(receipt, 'keep')).toEqual(expect.arrayContaining(left));
+  expect(idsWith(receipt, 'keep')).toEqual(idsWith(plan, 'keep'));
+  expect(idsWith(receipt, 'deleted')).toEqual(idsWith(plan, 'delete'));
+  return receipt;
+}
+
+test("eksctl: what blocks the stacks goes first, and then the stacks take their members, after an update's end", async () => {
+  const world = await open();
+  const { account, name, sandbox } = world;
+  await aws.eksctlCluster(account, `${name}-eu`);
+  await world.markBaseline();
+  const cluster = await aws.eksctlCluster(account, name);
+  const endUpdate = await aws.startEksUpdate(account, cluster.nodegroupArn);
+
+  const removal = expectOnly(world, [cluster.logGroupArn]);
+  const waits = async () => (await world.decom.status(name).catch(() => undefined))?.waitingFor.join();
+  await expect.poll(waits).toMatch(/update/);
+  await endUpdate();
+  await removal;
+
+  for (const stack of [cluster.clusterStackArn, cluster.nodegroupStackArn, cluster.irsaStackArn]) {
+    expect((await aws.stackStatuses(account, stack)).slice(-2)).toEqual(['DELETE_IN_PROGRESS', 'DELETE_COMPLETE']);
+    expect(await aws.stackStatuses(account, stack)).not.toContain('DELETE_FAILED');
+  }
+  const members = ['DeleteVpc', 'DeleteSubnet', 'DeleteCluster', 'DeleteNodegroup', 'DeleteRole', 'TerminateInstances'];
+  expect(sandbox.calls.filter(({ action }) => members.includes(action))).toEqual([]);
+});
+
+test('OpenShift: its data stays and is listed, and goes under policy.data', async () => {
+  const world = await open({ pageSize: 5 });
+  const { account, name } = world;
+  const { publicZoneId } = await aws.openShiftCluster(account, `${name}-eu`);
+  await world.markBaseline();
+  const cluster = await aws.openShiftCluster(account, name, { publicZoneId });
+  const alias = await aws.dnsNameOf(account, cluster.loadBalancerName);
+  const vanity = await aws.dnsRecord(account, { zoneId: publicZoneId, name: 'shop.example.com', alias });
+
+  const receipt = await expectOnly(world, [cluster.bucketArn, cluster.snapshotId, cluster.fileSystemId, vanity]);
+  expect(entry(receipt, cluster.bucketArn).why).toMatch(/stores data/);
+  expect(world.changes().indexOf('DeleteRole')).toBeGreaterThan(world.changes().indexOf('DeleteVpc'));
+
+  const emptied = await world.remove({ policy: { data: 'delete' }, claim: [vanity] });
+  expect(emptied.state).toBe('deleted');
+  expect(await world.leftovers()).toEqual([]);
+});
+
+test("kOps: its records leave a shared zone, and its tags a shared VPC, but not its neighbour's", async () => {
+  const world = await open();
+  const { account } = world;
+  const name = `${world.name}.example.com`;
+  const site = await aws.sharedSite(account);
+  await aws.kopsCluster(account, `${world.name}-eu.example.com`, { site });
+  await world.markBaseline();
+  const cluster = await aws.kopsCluster(account, name, { site });
+
+  const receipt = await expectOnly(world, cluster.volumeIds, { name });
+  expect(idsWith(receipt, 'keep')).toEqual([...cluster.volumeIds, ...site.subnetIds].sort());
+  expect(world.changes().slice(-2)).toEqual(['DeleteTags', 'DeleteTags']);
+});
+
+test('an EKS cluster with no tag is the cluster, and its VPC is confirmed but not owned', async () => {
+  const world = await open({ delays: { fargateProfile: 300, nodegroup: 300, eksCluster: 300 } });
+  const { account, name, tags } = world;
+  const { vpcId, subnetIds } = await aws.sharedSite(account);
+  const role = await aws.role(account);
+  // Its tags were copied from this cluster's.
+  const sibling = await aws.eksCluster(account, { name: `${name}-eu`, subnetIds, tags });
+  await world.markBaseline();
+  const cluster = await aws.eksCluster(account, { name, subnetIds, protected: true });
+  await aws.nodegroup(account, { cluster: name, subnetIds, role });
+  await aws.fargateProfile(account, { cluster: name, subnetIds });
+  await aws.fargateProfile(account, { cluster: name, subnetIds });
+  await aws.oidcProvider(account, { url: cluster.issuer });
+
+  const blocked = await world.remove();
+  expect(blocked).toMatchObject({ state: 'blocked', networks: [vpcId], blockers: [{ id: cluster.arn }] });
+  expect(world.changes()).toEqual([]);
+
+  const endUpdate = await aws.startEksUpdate(account, cluster.arn);
+  await world.decom.claim(name, [cluster.arn]);
+  await expect.poll(async () => (await world.decom.status(name)).waitingFor.join()).toMatch(/EKS cluster.*update/);
+  await endUpdate();
+  const receipt = await world.ended();
+  expect(receipt.state).toBe('deleted');
+  expect(entry(receipt, sibling.arn)).toMatchObject({ fate: 'keep', why: expect.stringMatching(/another cluster/) });
+  expect(await world.leftovers()).toEqual([]);
+});
