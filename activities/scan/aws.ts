@@ -1,9 +1,13 @@
+import { present, unique } from '../../model/collections.js';
 import { passesWithTime } from '../../model/refusal.js';
 import type { DeletionRequest } from '../../model/request.js';
+import { clusterNames } from '../aws/cluster-names.js';
 import { toRefusalError } from '../aws/errors.js';
-import { openSession } from '../aws/session.js';
+import { Gaps } from '../aws/gaps.js';
+import { serviceOf } from '../aws/kind.js';
+import { KINDS } from '../aws/kinds/index.js';
+import { type Aws, openSession } from '../aws/session.js';
 import { Survey } from '../aws/survey.js';
-import { clusterNames } from '../aws/tag-index.js';
 import type { Site } from './site.js';
 
 type Handler = (args: { input: unknown }) => Promise<unknown>;
@@ -32,15 +36,27 @@ function askEachOnce({ middlewareStack }: Client): void {
   middlewareStack.add(remember, { step: 'initialize' });
 }
 
+/** Service by service, so that a denied one hides only the clusters that no other shows. */
+async function discover(aws: Aws, place: DeletionRequest): ReturnType<Site['discover']> {
+  const gaps = new Gaps();
+  const services = unique(KINDS.map(serviceOf));
+  const listings = services
+    .filter((service) => !aws.skippedServices.includes(service))
+    .map((service) => {
+      const skippedServices = services.filter((other) => other !== service);
+      return gaps.unlessDenied(service, [], clusterNames({ ...aws, skippedServices }));
+    });
+  const names = unique(present(await Promise.all(listings)).flat());
+  return { candidates: names.map((name) => ({ request: { ...place, name } })), gaps: gaps.among([], []) };
+}
+
 export async function openAwsSite(place: DeletionRequest): Promise<Site> {
-  const aws = await openSession(place.aws ?? {}, place.aws?.region ?? '', []);
+  const subject = { tagNames: [], madeByPlatform: false, skippedServices: place.policy.skipServices ?? [] };
+  const aws = await openSession(place.aws ?? {}, place.aws?.region ?? '', subject);
   for (const client of Object.values(aws)) if (client?.middlewareStack) askEachOnce(client);
   return {
     account: aws.account,
-    discover: async () => ({
-      candidates: (await clusterNames(aws)).map((name) => ({ request: { ...place, name } })),
-      gaps: [],
-    }),
+    discover: () => discover(aws, place),
     survey: ({ name }, search) => new Survey({ ...aws, tagNames: [name] }, search).run(),
   };
 }

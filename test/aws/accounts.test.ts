@@ -153,7 +153,7 @@ describe('accounts that defeated other tools', () => {
     const receipt = await expectClean(world);
     expect(idsWith(receipt, 'keep')).toEqual([subnetId]);
     expect(entry(receipt, theirs)).toBeUndefined();
-    expect(world.changes().indexOf('DeleteTags')).toBe(world.changes().length - 1);
+    expect(world.changes().indexOf('ec2:DeleteTags')).toBe(world.changes().length - 1);
   });
 
   test('creation failed before there was a VPC', async () => {

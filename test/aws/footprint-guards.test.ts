@@ -22,7 +22,7 @@ describe('what belongs to no region', () => {
     expect(blockerIds(blocked)).toEqual(global.toSorted());
     expect(blocked.blockers[0].reason).toMatch(/also lives in us-east-1/);
     expect(await world.leftovers()).toEqual(expect.arrayContaining(global));
-    expect(world.changes()).toContain('DeleteVpc');
+    expect(world.changes()).toContain('ec2:DeleteVpc');
   });
 
   test('the identity that decom runs as stays, even when it is claimed', async () => {
@@ -82,7 +82,7 @@ test('a denied service is a named blocker, and the receipt says when it was left
   expect((await world.plan({ policy, keep: [role] }).catch((error) => error)).message).toMatch(/matches no resource/);
   world.sandbox.calls.length = 0;
   expect(await world.remove({ policy })).toMatchObject({ state: 'deleted', notLookedAt: ['iam'] });
-  expect(world.sandbox.calls.filter(({ service }) => service === 'iam')).toEqual([]);
+  expect(world.sandbox.calls.filter(({ action }) => action.startsWith('iam:'))).toEqual([]);
   expect(await world.leftovers()).toEqual([role]);
 });
 
@@ -117,7 +117,7 @@ test('among hundreds, only the tags of likely ones are read; a name alone is no 
 
   const logs = await aws.logGroup(account, { name: '/app/logs', tags });
   expect(entry(await world.plan(), logs).fate).toBe('keep');
-  expect(sandbox.calls.filter(({ action }) => action === 'ListTagsForResource')).toHaveLength(1);
+  expect(sandbox.calls.filter(({ action }) => action === 'logs:ListTagsForResource')).toHaveLength(1);
 });
 
 describe('a stack', () => {
@@ -168,14 +168,14 @@ describe('a stack', () => {
   test('is not deleted when a member was tagged to be kept after the judgement', async () => {
     const { account, stack, subnetId, sandbox, name, ...world } = await withStack();
     await aws.networkInterface(account, { subnetId });
-    const { reached, release } = holdCall(sandbox, 'DeleteNetworkInterface');
+    const { reached, release } = holdCall(sandbox, 'ec2:DeleteNetworkInterface');
     const removal = world.remove();
     await reached;
     await tag(account, subnetId, { 'decom/keep': 'true' });
     release();
 
     expect((await removal).state).toBe('blocked');
-    expect(world.changes()).not.toContain('DeleteStack');
+    expect(world.changes()).not.toContain('cloudformation:DeleteStack');
   });
 
   test('keeps its members from being deleted one by one while it cannot be listed', async () => {

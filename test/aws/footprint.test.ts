@@ -35,7 +35,14 @@ test("eksctl: what blocks the stacks goes first, and then the stacks take their 
     expect((await aws.stackStatuses(account, stack)).slice(-2)).toEqual(['DELETE_IN_PROGRESS', 'DELETE_COMPLETE']);
     expect(await aws.stackStatuses(account, stack)).not.toContain('DELETE_FAILED');
   }
-  const members = ['DeleteVpc', 'DeleteSubnet', 'DeleteCluster', 'DeleteNodegroup', 'DeleteRole', 'TerminateInstances'];
+  const members = [
+    'ec2:DeleteVpc',
+    'ec2:DeleteSubnet',
+    'eks:DeleteCluster',
+    'eks:DeleteNodegroup',
+    'iam:DeleteRole',
+    'ec2:TerminateInstances',
+  ];
   expect(sandbox.calls.filter(({ action }) => members.includes(action))).toEqual([]);
 });
 
@@ -50,7 +57,7 @@ test('OpenShift: its data stays and is listed, and goes under policy.data', asyn
 
   const receipt = await expectOnly(world, [cluster.bucketArn, cluster.snapshotId, cluster.fileSystemId, vanity]);
   expect(entry(receipt, cluster.bucketArn).why).toMatch(/stores data/);
-  expect(world.changes().indexOf('DeleteRole')).toBeGreaterThan(world.changes().indexOf('DeleteVpc'));
+  expect(world.changes().indexOf('iam:DeleteRole')).toBeGreaterThan(world.changes().indexOf('ec2:DeleteVpc'));
 
   const emptied = await world.remove({ policy: { data: 'delete' }, claim: [vanity] });
   expect(emptied.state).toBe('deleted');
@@ -68,7 +75,7 @@ test("kOps: its records leave a shared zone, and its tags a shared VPC, but not 
 
   const receipt = await expectOnly(world, cluster.volumeIds, { name });
   expect(idsWith(receipt, 'keep')).toEqual([...cluster.volumeIds, ...site.subnetIds].sort());
-  expect(world.changes().slice(-2)).toEqual(['DeleteTags', 'DeleteTags']);
+  expect(world.changes().slice(-2)).toEqual(['ec2:DeleteTags', 'ec2:DeleteTags']);
 });
 
 test('an EKS cluster with no tag is the cluster, and its VPC is confirmed but not owned', async () => {
