@@ -22,7 +22,13 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function deleteCluster(decom: Decom, name: string | undefined, flags: DeleteFlags): Promise<Outcome> {
   const request = await requestFrom(decom, name, flags);
-  return carryOut(decom, flags, { start: (options) => decom.start(request, options), question: deletionQuestion });
+  return carryOut(decom, flags, {
+    start(options) {
+      if (flags.yes) decom.warmUp(request);
+      return decom.start(request, options);
+    },
+    question: deletionQuestion,
+  });
 }
 
 interface Job {
@@ -42,6 +48,7 @@ export async function carryOut(decom: Decom, flags: DeleteFlags, job: Job): Prom
   let document = await job.start({
     async confirm(plan) {
       process.stderr.write(`${renderDocument(plan, true, colorsFor(process.stderr))}\n\n`);
+      decom.warmUp();
       if (!flags.yes) await askForName(plan.name, job.question(plan));
       stops.push(interruption(), ...(timeoutMs ? [AbortSignal.timeout(Math.min(timeoutMs, LONGEST_TIMER_MS))] : []));
     },

@@ -18,6 +18,8 @@ export interface Backend {
   plan(input: PlanInput): Promise<PlanResult>;
   /** Leaves what is started from now on to a worker that stays. Throws if there can be none. */
   detach(): Promise<void>;
+  /** Gets ready in the background. Only an id, of a deletion that is sure to be confirmed, lets it start anything. */
+  warmUp(id?: string): void;
   /** Notes whose run it is, before it is started or joined. */
   enrol(run: Run): Promise<void>;
   isServed(id: string): Promise<boolean>;

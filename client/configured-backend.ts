@@ -41,6 +41,8 @@ export class ConfiguredBackend implements Backend {
 
   async detach(): Promise<void> {}
 
+  warmUp(): void {}
+
   async enrol(): Promise<void> {}
 
   async plan(input: PlanInput): Promise<PlanResult> {

@@ -39,6 +39,7 @@ import { type Admission, admit } from './admission.js';
 import { startSearchable } from './attributes.js';
 import { askQuickly, type Backend } from './backend.js';
 import { Catalogue } from './catalogue.js';
+import { deletionId } from './identity.js';
 import { Roster } from './roster.js';
 import { admitUnsticking } from './unstick-admission.js';
 
@@ -86,6 +87,14 @@ export class Decom {
   /** Leaves what is started from now on to the configured server's workers, or to `decom serve`. Throws if there is neither. */
   detach(): Promise<void> {
     return this.backend.detach();
+  }
+
+  /**
+   * Loads the embedded worker in the background. Given a request that needs no confirmation, it also starts the embedded
+   * server and the worker, so that both are up by the time that `start` has made the plan.
+   */
+  warmUp(request?: RequestInput): void {
+    this.backend.warmUp(request && deletionId(parseRequest(request)));
   }
 
   async plan(request: RequestInput): Promise<DeletionDocument> {
@@ -149,18 +158,36 @@ export class Decom {
 
   async follow(nameOrId: string, { onProgress, untilBlocked, signal }: FollowOptions = {}): Promise<DeletionDocument> {
     let document = await this.status(nameOrId);
-    for (;;) {
-      onProgress?.(document);
-      const { id, state } = document;
-      const abandoned = state === 'interrupted' && !this.workersStay;
-      if (hasEnded(state) || abandoned || (untilBlocked && awaitsPerson(state)) || signal?.aborted) return document;
-      await sleep(FOLLOW_MS + document.resources.length / 2, undefined, { signal }).catch(() => undefined);
-      if (signal?.aborted) return document;
-      document = await this.status(id).catch((error: unknown) => {
-        if (!(error instanceof ServiceError)) throw error;
-        return { ...document, waitingFor: ['Temporal does not answer'] };
-      });
+    const left = new AbortController();
+    let closing: AbortSignal | undefined;
+    try {
+      for (;;) {
+        onProgress?.(document);
+        const { id, state } = document;
+        const abandoned = state === 'interrupted' && !this.workersStay;
+        if (hasEnded(state) || abandoned || (untilBlocked && awaitsPerson(state)) || signal?.aborted) return document;
+        closing ??= await this.closingOf(id, left.signal);
+        const pause = (waker?: AbortSignal): Promise<void> =>
+          sleep(FOLLOW_MS + document.resources.length / 2, undefined, { signal: waker }).catch(() => undefined);
+        await Promise.race([pause(signal), pause(closing.aborted ? left.signal : closing)]);
+        if (signal?.aborted) return document;
+        document = await this.status(id).catch((error: unknown) => {
+          if (!(error instanceof ServiceError)) throw error;
+          return { ...document, waitingFor: ['Temporal does not answer'] };
+        });
+      }
+    } finally {
+      left.abort();
     }
+  }
+
+  /** Raised when the workflow closes, so that the end is seen at once and not at the next look. */
+  private async closingOf(id: string, stop: AbortSignal): Promise<AbortSignal> {
+    const client = await this.backend.client();
+    const closing = new AbortController();
+    const raise = (): void => closing.abort();
+    client.withAbortSignal(stop, () => client.workflow.getHandle(id).result()).then(raise, raise);
+    return closing.signal;
   }
 
   async status(nameOrId: string): Promise<DeletionDocument> {

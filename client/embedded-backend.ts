@@ -1,5 +1,6 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Client } from '@temporalio/client';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf, RequestError } from '../model/errors.js';
 import type { PlanInput, PlanResult } from '../model/protocol.js';
 import { isUnstickId } from '../model/unstick.js';
@@ -7,6 +8,7 @@ import { Lease, type LeaseOptions } from '../workers/embedded/lease.js';
 import { filesIn } from '../workers/embedded/wire.js';
 import type { TemporalSettings, WorkerHooks } from '../workers/settings.js';
 import type { RunningWorker } from '../workers/worker.js';
+import { registerAttributes } from './attributes.js';
 import { type Backend, connectTo, planHere, planOnWorker } from './backend.js';
 import { Enrolments, type Run } from './enrolments.js';
 
@@ -30,6 +32,8 @@ export class EmbeddedBackend implements Backend {
   private settings?: Promise<TemporalSettings>;
   private connecting?: Promise<Client>;
   private readonly turns = new Map<string, Promise<void>>();
+  /** Workers that were started ahead of their deletions. */
+  private readonly spares = new Map<string, Promise<RunningWorker | undefined>>();
   private failure?: unknown;
   private detached = false;
 
@@ -73,6 +77,14 @@ export class EmbeddedBackend implements Backend {
     return result;
   }
 
+  warmUp(id?: string): void {
+    if (this.detached) return;
+    // Whatever fails here fails again when it is needed, and is reported then.
+    const spare = id && !this.spares.has(id) ? this.startSpare(id).catch(() => undefined) : undefined;
+    if (id && spare) this.spares.set(id, spare);
+    else import('../workers/worker.js').catch(() => undefined);
+  }
+
   async enrol(run: Run): Promise<void> {
     if (this.detached) await this.enrolments.add(run);
   }
@@ -103,7 +115,7 @@ export class EmbeddedBackend implements Backend {
     await this.inTurn(id, async () => {
       // Started at once, to answer `prepare`. It changes nothing until it is this process's turn.
       const needsWorker = !this.workers.get(id) && (takeOver || !(await this.isServed(id)));
-      const worker = needsWorker ? await this.startWorker(this.taskQueue(id)) : this.workers.get(id);
+      const worker = needsWorker ? await this.takeWorker(id) : this.workers.get(id);
       try {
         await this.lease.offer({ id, takeOver });
         await prepare();
@@ -122,7 +134,11 @@ export class EmbeddedBackend implements Backend {
   }
 
   async close(): Promise<void> {
+    // A server that is still starting would outlive a command that left now.
+    await this.settings?.catch(() => undefined);
     this.lease.removeAllListeners('news');
+    await Promise.all([...this.spares.values()].map(async (spare) => (await spare)?.stop()));
+    this.spares.clear();
     await Promise.all([...new Set([...this.workers.keys(), ...this.turns.keys()])].map((id) => this.stopWorker(id)));
     await (await this.connecting?.catch(() => undefined))?.connection.close();
     await this.lease.release();
@@ -154,6 +170,28 @@ export class EmbeddedBackend implements Backend {
     this.failure = error;
   }
 
+  private async startSpare(id: string): Promise<RunningWorker | undefined> {
+    // Loading the worker blocks this thread, so the server's own process is set going first.
+    const loading = once(this.lease, 'keeper').then(() => import('../workers/worker.js'));
+    loading.catch(() => undefined);
+    const client = await this.client();
+    const [earlier] = await Promise.all([
+      client.workflow
+        .getHandle(id)
+        .describe()
+        .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error))),
+      registerAttributes(client),
+    ]);
+    // A worker would wake an interrupted deletion, before this request is known to be one that may join it.
+    return earlier?.status.name === 'RUNNING' ? undefined : this.startWorker(this.taskQueue(id));
+  }
+
+  private async takeWorker(id: string): Promise<RunningWorker> {
+    const spare = this.spares.get(id);
+    this.spares.delete(id);
+    return (await spare) ?? this.startWorker(this.taskQueue(id));
+  }
+
   private adjustWorkers(): void {
     for (const id of this.workers.keys()) void this.adjustWorker(id);
   }
@@ -164,7 +202,7 @@ export class EmbeddedBackend implements Backend {
       const running = this.workers.get(id);
       const server = this.lease.servedBy(id);
       if (server === 'me') {
-        const worker = running ?? (await this.startWorker(this.taskQueue(id)));
+        const worker = running ?? (await this.takeWorker(id));
         this.workers.set(id, worker);
         await worker.allowChanges();
       } else if (server === 'another' && running) {

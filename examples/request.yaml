@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=request.schema.json
 # decom plan -f examples/request.yaml
 name: prod-eu # as in the cloud's tags
 aws:

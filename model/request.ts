@@ -24,6 +24,14 @@ export const OPTIONAL_SERVICES = [
 
 const text = z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') }).trim();
 
+/** One of a few words, in any letter case. A JSON Schema sees only the text before the pipe, so it is told the words. */
+function oneOf<const Words extends readonly string[]>(words: Words, hint = `must be one of ${words.join(', ')}`) {
+  return text
+    .toLowerCase()
+    .pipe(z.enum(words, hint))
+    .meta({ enum: [...words] });
+}
+
 /** An object whose keys may come in any letter case, and whose unknown keys are refused by name. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = Object.keys(shape);
@@ -52,7 +60,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
 const name = text
   .min(1, { error: 'must not be empty', abort: true })
   .regex(/^[^*?]*$/, { error: 'must be one exact name, with no wildcard', abort: true })
-  .regex(/^[a-z\d][\w.-]{0,127}$/i, 'must be up to 128 letters, digits, dots, hyphens and underscores');
+  .regex(/^[A-Za-z\d][\w.-]{0,127}$/, 'must be up to 128 letters, digits, dots, hyphens and underscores');
 
 const region = text
   .toLowerCase()
@@ -66,7 +74,7 @@ const context = text.regex(/^\P{Cc}{1,256}$/u, "must be the name of a context in
 const accountId = text.regex(/^\d{12}$/, 'must be 12 digits');
 
 const platform = section({
-  kind: text.toLowerCase().pipe(z.enum(PLATFORM_KINDS, `must be one of ${PLATFORM_KINDS.join(', ')}`)),
+  kind: oneOf(PLATFORM_KINDS),
   context: context.optional(),
   seedContext: context.optional(),
   namespace: kubernetesName.optional(),
@@ -89,7 +97,7 @@ const management = section({ accountId: accountId.optional(), ...awsCredentials 
 
 const subscriptionId = text
   .toLowerCase()
-  .regex(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, "must be a subscription's id, which is a UUID")
+  .regex(/^[\dA-Fa-f]{8}(-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}$/, "must be a subscription's id, which is a UUID")
   .optional();
 
 const azure = section({
@@ -107,20 +115,16 @@ export const idsSchema = z
   .nullish()
   .transform((list) => [...new Set(list?.map(canonicalId))]);
 
-const gracePeriod = text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m');
+const gracePeriod = text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m').describe('How long controllers get to clean up, such as 90s or 1h30m');
 
 const policy = section({
-  volumes: text
-    .toLowerCase()
-    .pipe(z.enum(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep'))
+  volumes: oneOf(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep')
     .default('auto'),
-  data: text
-    .toLowerCase()
-    .pipe(z.enum(['keep', 'delete'], 'must be keep or delete'))
+  data: oneOf(['keep', 'delete'], 'must be keep or delete')
     .optional(),
   skipServices: z
     .array(
-      text.toLowerCase().pipe(z.enum(OPTIONAL_SERVICES, `must be one of ${OPTIONAL_SERVICES.join(', ')}`)),
+      oneOf(OPTIONAL_SERVICES),
       'must be a list of services',
     )
     .nullish()
@@ -130,7 +134,7 @@ const policy = section({
 });
 
 export const requestSchema = section({
-  name,
+  name: name.describe("The cluster's exact name in the cloud's tags, or that of the platform's cluster object"),
   aws: section({
     region: region.optional(),
     accountId: accountId.optional(),
@@ -141,7 +145,7 @@ export const requestSchema = section({
   platform: platform.optional(),
   claim: idsSchema.describe("Ids that go as the cluster's own"),
   keep: idsSchema.describe('Ids that stay, with all that they need'),
-  policy: z.preprocess((input) => input ?? {}, policy),
+  policy: z.preprocess((input) => input ?? {}, policy).prefault({}),
 }).superRefine(({ name, keep, claim, aws, azure, platform, policy }, context) => {
   const complain = (path: string, message: string): void => context.addIssue({ code: 'custom', path: [path], message });
   const demand = (path: string, value: string | undefined, flag: string): void => {

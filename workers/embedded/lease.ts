@@ -17,7 +17,7 @@ export interface LeaseOptions {
   notify(notice: string): void;
 }
 
-/** Keeps the embedded server running until it is released, or this process ends. Emits `news`. */
+/** Keeps the embedded server running until it is released, or this process ends. Emits `news`, and `keeper` on starting one. */
 export class Lease extends EventEmitter {
   news?: News;
   private socket?: Socket;
@@ -89,6 +89,7 @@ export class Lease extends EventEmitter {
         // Detached, so that Ctrl-C in one terminal does not take the server from another.
         const keeper = spawn(process.execPath, args, { detached: true, stdio: 'ignore', cwd: home });
         keeper.once('exit', () => (keeperRuns = false)).unref();
+        this.emit('keeper');
       }
       await sleep(25);
     }

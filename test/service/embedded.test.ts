@@ -1,0 +1,100 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import * as aws from '../sandbox/aws/index.js';
+import { toolPath } from '../sandbox/programs.js';
+import { openWorld } from '../world.js';
+import { startReceiver, startService, TOKENS } from './harness.js';
+
+const run = async (program: string, args: string[]) => (await promisify(execFile)(program, args)).stdout;
+
+test('started by curl, it shows in the UI, waits for credentials, outlives serve, is signalled and finishes', async () => {
+  const world = await openWorld();
+  const { shell, account, name, request } = world;
+  const home = shell.settings.DECOM_HOME;
+  const [shells, detached] = [`${name}-shell`, `${name}-detached`];
+  const flagsFor = (cluster: string) => ['delete', cluster, '--region', request.aws.region, '--yes', '--json'];
+  const shellsCluster = await aws.smallCluster(account, shells);
+  const database = await aws.database(account, { subnetId: shellsCluster.subnetId });
+  const shellsId = JSON.parse((await shell.run([...flagsFor(shells), '--exit-when-blocked'])).stdout).id;
+  // Whoever woke the shell's deletion would now finish it, and the census would show that.
+  await database.leave();
+  await world.markBaseline();
+  await aws.smallCluster(account, name);
+  account.revokeKey(world.key.accessKeyId);
+
+  const hook = await startReceiver((_, earlier) => (earlier === 0 ? 500 : 204));
+  const env = { DECOM_WEBHOOK_URL: hook.url };
+  const first = await startService(shell, ['serve'], env);
+  await first.ready();
+  const curl = ['-sS', '--fail-with-body', '--noproxy', '*', '-H', `Authorization: Bearer ${TOKENS.DECOM_API_TOKEN}`];
+  const { id } = JSON.parse(await run('curl', [...curl, '-d', JSON.stringify(request), `${first.url}/v1/deletions`]));
+  await expect.poll(() => first.stateOf(id)).toBe('waiting-for-credentials');
+
+  const { ui } = first.logs().find((line) => line.ui);
+  const query = `DecomCluster = '${name}' AND DecomCloud = 'aws' AND DecomState = 'waiting-for-credentials'`;
+  const shown = async () =>
+    (await fetch(`${ui}/api/v1/namespaces/default/workflows?${new URLSearchParams({ query })}`)).json();
+  await expect.poll(shown).toMatchObject({ executions: [{ execution: { workflowId: id } }] });
+  expect(await shell.run(['serve', '--port', '0'], TOKENS)).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining('Another decom serve'),
+  });
+  await expect.poll(() => hook.calls.length).toBe(2);
+  const cutShort = await first.events(id);
+  expect(await first.stop()).toBe(0);
+  expect(await cutShort.ended).toMatchObject([{ event: 'progress', state: 'waiting-for-credentials' }]);
+
+  const second = await startService(shell, ['serve'], env);
+  await second.ready();
+  expect(await second.metrics()).toMatchObject({
+    'decom_deletions{state="waiting-for-credentials"}': 1,
+    'decom_deletions{state="interrupted"}': 1,
+    'decom_deletions{state="running"}': 0,
+  });
+  const { port } = JSON.parse(readFileSync(join(home, 'temporal/server.json'), 'utf8'));
+  const temporal = (...args: string[]) =>
+    run(toolPath('temporal'), ['workflow', ...args, '--workflow-id', id, '--address', `127.0.0.1:${port}`]);
+  expect(await temporal('metadata', '--output', 'json')).toMatch(
+    new RegExp(`waiting-for-credentials.*check credentials.*\`decom credentials-updated ${id}\``, 's'),
+  );
+  const stream = await second.events(id);
+  shell.setKey(account.issueKey());
+  await temporal('signal', '--name', 'credentialsUpdated');
+  expect((await stream.ended).at(-1)).toMatchObject({ event: 'end', state: 'deleted' });
+
+  await aws.smallCluster(account, detached);
+  // This shell has no credentials, so both the plan and the work must be serve's.
+  const handedOver = await shell.run([...flagsFor(detached), '--detach'], {
+    AWS_SHARED_CREDENTIALS_FILE: join(home, 'none'),
+  });
+  expect(handedOver.exit).toBe(0);
+  const document = JSON.parse(handedOver.stdout);
+  expect(document).toMatchObject({ account: account.id, state: expect.stringMatching(/running|deleted/) });
+  await expect.poll(() => second.stateOf(detached)).toBe('deleted');
+  expect(await world.leftovers()).toEqual([]);
+
+  const page = (await second.get('/v1/deletions?limit=2')).body;
+  expect(page.deletions.map((one) => one.id)).toEqual([document.id, id]);
+  expect((await second.get(`/v1/deletions?limit=2&cursor=${page.nextCursor}`)).body).toEqual({
+    deletions: [expect.objectContaining({ id: shellsId, state: 'interrupted', resume: `decom delete ${shellsId}` })],
+  });
+  // Asked for in so many words, serve takes it over.
+  expect((await second.post('/v1/deletions', { ...request, name: shells })).status).toBe(202);
+  await expect.poll(() => second.stateOf(shellsId)).toBe('deleted');
+
+  const calls = hook.calls.filter((call) => call.id === id);
+  expect(calls.map(({ event, status }) => `${event} ${status}`)).toEqual([
+    'needs-person 500',
+    'needs-person 204',
+    'ended 204',
+  ]);
+  expect(new Set(calls.map(({ eventId }) => eventId)).size).toBe(2);
+  const history = await temporal('show', '--output', 'json');
+  expect(history).toContain('callWebhook');
+  expect(history + first.run.stderr + second.run.stderr).not.toContain(hook.secret);
+  await expect.poll(() => readdirSync(join(home, 'temporal/served'))).toEqual([]);
+  expect(await second.stop()).toBe(0);
+});
