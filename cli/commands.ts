@@ -7,10 +7,10 @@ import { interruption, type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
 import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
+import type { ScanFlags } from './scan.js';
 import type { ServiceFlags } from './service.js';
 
 export { deleteCluster } from './delete.js';
-export { scan } from './scan.js';
 export { unstick } from './unstick.js';
 
 interface HtmlFlag {
@@ -79,6 +79,10 @@ export async function cancel(decom: Decom, name: string): Promise<Outcome> {
     ? ['Too late to cancel: it has ended.', EXIT.failed]
     : ['The cancellation is on record, and takes effect as soon as a worker serves it.', EXIT.unfinished];
   return showing({ ...document, message }, exit);
+}
+
+export async function scan(flags: ScanFlags): Promise<Outcome> {
+  return (await import('./scan.js')).scan(flags);
 }
 
 export async function worker(flags: ServiceFlags): Promise<Outcome> {

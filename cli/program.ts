@@ -195,6 +195,7 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
     .option('--profile <name>', 'an AWS profile')
     .option('--role-arn <arn>', 'an IAM role to assume')
     .option('--skip-service <name>', SKIP_SERVICE, addIds)
+    .option('--min-age <duration>', 'a cluster with anything younger may be being created (default: 1h)')
     .action((flags) => run((commands) => commands.scan(flags)));
 
   command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '', '--port 9090')

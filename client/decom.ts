@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ServiceError,
@@ -184,6 +185,8 @@ export class Decom {
   /** Raised when the workflow closes, so that the end is seen at once and not at the next look. */
   private async closingOf(id: string, stop: AbortSignal): Promise<AbortSignal> {
     const client = await this.backend.client();
+    // Temporal's client leaves a listener behind for each poll.
+    setMaxListeners(0, stop);
     const closing = new AbortController();
     const raise = (): void => closing.abort();
     client.withAbortSignal(stop, () => client.workflow.getHandle(id).result()).then(raise, raise);

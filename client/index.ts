@@ -4,8 +4,9 @@ import { type ConfiguredTemporal, configuredTemporal, defaultHome } from '../wor
 import { ConfiguredBackend } from './configured-backend.js';
 import { Decom } from './decom.js';
 import { EmbeddedBackend } from './embedded-backend.js';
+import type { scan as scanPlaces } from './scan.js';
 
-export type { Blocker, DeletionDocument, Entry, Fate, State, Step } from '../model/document.js';
+export type { Blocker, DeletionDocument, Entry, Estimate, Fate, FullEstimate, State, Step } from '../model/document.js';
 export {
   ConflictError,
   InterruptedError,
@@ -25,6 +26,7 @@ export type { Summary } from '../model/summary.js';
 export type { Timing } from '../model/timing.js';
 export type { ConfiguredTemporal } from '../workers/settings.js';
 export type { CancelOptions, Decom, FollowOptions, StartOptions } from './decom.js';
+export type { ScanDocument, ScannedCluster, ScannedPlace, ScanOptions, ScanRequest } from './scan.js';
 
 export interface DecomOptions {
   /** Default: `DECOM_HOME`, or else the XDG state folder. */
@@ -37,6 +39,9 @@ export interface DecomOptions {
   timing?: Partial<Timing>;
   onNotice?(notice: string): void;
 }
+
+/** Finds clusters, and remains of clusters. It changes nothing, and needs no Temporal server. */
+export const scan: typeof scanPlaces = async (request, options) => (await import('./scan.js')).scan(request, options);
 
 /** Connects on first use. Call `close` at the end. */
 export async function openDecom(options: DecomOptions = {}): Promise<Decom> {

@@ -6,6 +6,7 @@ import { EmbeddedBackend, SERVICE, SERVICE_QUEUE } from './embedded-backend.js';
 import type { Run } from './enrolments.js';
 
 const ROUND_MS = 300;
+const ANSWER_LIMIT_MS = 5000;
 /** A run that is served already is asked about only this often, to stop its worker once it has closed. */
 const ROUNDS_BETWEEN_CHECKS = 10;
 /** A run is enrolled just before it is started. */
@@ -29,9 +30,10 @@ export class ServingBackend extends EmbeddedBackend {
     const planner = await this.startWorker(SERVICE_QUEUE);
     const signal = AbortSignal.any([stop, this.failed.signal]);
     for (let round = 0; !signal.aborted; round++) {
-      await this.reconcile(round % ROUNDS_BETWEEN_CHECKS === 0, signal).catch((error: unknown) => {
+      await this.reconcile(round % ROUNDS_BETWEEN_CHECKS === 0).catch((error: unknown) => {
         if (!signal.aborted) this.options.notify(`The deletions to serve cannot be read: ${messageOf(error)}`);
       });
+      if (this.lease.news?.error) this.fail(new Error(this.lease.news.error));
       if (round === 0) onReady();
       await sleep(ROUND_MS, undefined, { signal }).catch(() => undefined);
     }
@@ -44,11 +46,11 @@ export class ServingBackend extends EmbeddedBackend {
     this.failed.abort(error);
   }
 
-  private async reconcile(thoroughly: boolean, stop: AbortSignal): Promise<void> {
+  private async reconcile(thoroughly: boolean): Promise<void> {
     const served = [...this.workers.keys()];
     const wanted = new Set<string>();
     for (const run of await this.enrolments.all()) {
-      const standing = this.workers.has(run.id) && !thoroughly ? 'open' : await this.standingOf(run, stop);
+      const standing = this.workers.has(run.id) && !thoroughly ? 'open' : await this.standingOf(run);
       if (standing === 'over') await this.enrolments.remove(run);
       if (standing !== 'open') continue;
       wanted.add(run.id);
@@ -60,10 +62,10 @@ export class ServingBackend extends EmbeddedBackend {
     }
   }
 
-  private async standingOf({ id, startedAt }: Run, stop: AbortSignal): Promise<'coming' | 'open' | 'over'> {
+  private async standingOf({ id, startedAt }: Run): Promise<'coming' | 'open' | 'over'> {
     const client = await this.client();
     const execution = await client
-      .withAbortSignal(stop, () => client.workflow.getHandle(id).describe())
+      .withDeadline(Date.now() + ANSWER_LIMIT_MS, () => client.workflow.getHandle(id).describe())
       .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
     const latest = (execution?.memo?.[MEMO_KEY] as DeletionRecord | undefined)?.document.startedAt ?? '';
     if (latest === startedAt)

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Blocker, DeletionDocument, Entry, Estimate, Step } from '../model/document.js';
+import type { Blocker, DeletionDocument, Entry, FullEstimate, Step } from '../model/document.js';
 import type { Answer } from '../model/protocol.js';
 import { idsSchema, section } from '../model/request.js';
 import type { Summary } from '../model/summary.js';
@@ -67,7 +67,15 @@ const step = mirror<Step>()(
   }),
 );
 
-const estimate = mirror<Estimate>()(z.object({ monthlyUsd: z.number(), keptMonthlyUsd: z.number(), pricesAsOf: text }));
+const estimate = mirror<FullEstimate>()(
+  z.object({
+    monthlyUsd: z.number(),
+    keptMonthlyUsd: z.number(),
+    pricesAsOf: text,
+    pricesFor: texts.optional().describe('The regions whose prices were used'),
+    unpriced: z.record(text, amount).optional().describe('How many of each kind have no price, and are left out'),
+  }),
+);
 
 const heading = {
   id: text,

@@ -99,8 +99,9 @@ async function run({ home, address, stop }: Options, { operations, backend, rout
     return true;
   } catch (error) {
     if (error instanceof RequestError) throw error;
-    log.error({ error }, 'The worker has failed');
-    return false;
+    // An activity that outlasts the drain is taken up by the next worker.
+    log.error({ error }, stop.aborted ? 'The worker did not drain in time' : 'The worker has failed');
+    return stop.aborted;
   } finally {
     await decom.close();
   }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '../client/backend.js';
 import { messageOf, UnavailableError } from '../model/errors.js';
@@ -45,12 +46,17 @@ export class TemporalGuard {
 
   private async limited<T>(limitMs: number, ending: AbortController, work: () => Promise<T>): Promise<T> {
     const { signal } = ending;
+    // Temporal's client leaves a listener behind for each call.
+    setMaxListeners(0, signal);
     const timer = setTimeout(
       () => ending.abort(new UnavailableError(`No answer came in ${limitMs / 1000} s`)),
       limitMs,
     );
     try {
-      const working = this.backend.client().then((client) => client.withAbortSignal(signal, work));
+      const working = this.backend.client().then((client) => {
+        signal.throwIfAborted();
+        return client.withAbortSignal(signal, work);
+      });
       return await Promise.race([rejection(signal), working]);
     } finally {
       clearTimeout(timer);

@@ -115,18 +115,16 @@ export const idsSchema = z
   .nullish()
   .transform((list) => [...new Set(list?.map(canonicalId))]);
 
-const gracePeriod = text.refine((value) => durationMs(value) !== undefined, DURATION_HINT).default('10m').describe('How long controllers get to clean up, such as 90s or 1h30m');
+const gracePeriod = text
+  .refine((value) => durationMs(value) !== undefined, DURATION_HINT)
+  .default('10m')
+  .describe('How long controllers get to clean up, such as 90s or 1h30m');
 
 const policy = section({
-  volumes: oneOf(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep')
-    .default('auto'),
-  data: oneOf(['keep', 'delete'], 'must be keep or delete')
-    .optional(),
+  volumes: oneOf(['auto', 'delete', 'snapshot', 'keep'], 'must be auto, delete, snapshot or keep').default('auto'),
+  data: oneOf(['keep', 'delete'], 'must be keep or delete').optional(),
   skipServices: z
-    .array(
-      oneOf(OPTIONAL_SERVICES),
-      'must be a list of services',
-    )
+    .array(oneOf(OPTIONAL_SERVICES), 'must be a list of services')
     .nullish()
     .transform((list) => (list?.length ? [...new Set(list)].sort() : undefined))
     .optional(),

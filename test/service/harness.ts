@@ -80,7 +80,7 @@ export async function startService(shell: Shell, args: string[], env = {}) {
 /** So that a field which the document does not name fails the check. */
 function closed(openApi) {
   return JSON.parse(JSON.stringify(openApi), (_, value) =>
-    value?.type === 'object' ? { ...value, additionalProperties: false } : value,
+    value?.type === 'object' ? { additionalProperties: false, ...value } : value,
   );
 }
 

@@ -17,9 +17,13 @@ async function startGateway() {
   const server = createServer().on('stream', (stream, headers) => {
     stream.on('error', () => undefined);
     if (gateway.mode === 'silent') return;
-    const refusal = gateway.mode === 'absent' ? UNAVAILABLE : headers[':path']!.includes('OperatorService') && PERMISSION_DENIED;
+    const refusal =
+      gateway.mode === 'absent' ? UNAVAILABLE : headers[':path']!.includes('OperatorService') && PERMISSION_DENIED;
     if (refusal) {
-      stream.respond({ ':status': 200, 'content-type': 'application/grpc', 'grpc-status': refusal }, { endStream: true });
+      stream.respond(
+        { ':status': 200, 'content-type': 'application/grpc', 'grpc-status': refusal },
+        { endStream: true },
+      );
       return;
     }
     const forwarded = upstream.request(headers).on('error', () => stream.close());
@@ -47,7 +51,10 @@ test('a server that is away, has no search attributes and falls silent, and a we
   const connection = await Connection.connect({ address: inject('temporalAddress') });
   onTestFinished(() => connection.close());
   const namespace = unique('hosted');
-  await connection.workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 as any } });
+  await connection.workflowService.registerNamespace({
+    namespace,
+    workflowExecutionRetentionPeriod: { seconds: 86_400 as any },
+  });
   const [world, gateway, hook] = await Promise.all([openWorld(), startGateway(), startReceiver(() => undefined)]);
   const env = { TEMPORAL_ADDRESS: gateway.address, TEMPORAL_NAMESPACE: namespace, DECOM_WEBHOOK_URL: hook.url };
   const api = await startService(world.shell, ['serve'], env);
