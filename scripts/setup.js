@@ -1,10 +1,13 @@
 // Brings a bare clone to where the tests and the demo can run. Uses only Node.js itself, since it runs before npm ci.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const PROGRAMS = ['temporalio-cli=1.7', 'moto=5.1', 'flask', 'flask-cors', 'kubernetes-server=1.34', 'etcd', 'openssl'];
+// In a prefix of their own, so that this Node.js never shadows the user's.
+const DEPLOY_PROGRAMS = ['docker-compose=5', 'kubernetes-helm=4', 'nodejs=24'];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -23,29 +26,32 @@ function whenChanged(stampFile, wanted, install) {
   writeFileSync(stampFile, stamp);
 }
 
-whenChanged('.tools/.installed', PROGRAMS.join(), () => {
-  if (spawnSync('micromamba', ['--version']).error) {
-    console.error('micromamba is missing. Install it with: "$SHELL" <(curl -L micro.mamba.pm/install.sh)');
-    process.exit(1);
-  }
-  console.error(`Installing ${PROGRAMS.join(', ')} into .tools`);
-  const verb = existsSync('.tools/conda-meta') ? 'install' : 'create';
-  run(
-    'micromamba',
-    verb,
-    '-qy',
-    '-p',
-    `${process.cwd()}/.tools`,
-    '--override-channels',
-    '-c',
-    'conda-forge',
-    ...PROGRAMS,
-  );
-});
+function installPrograms(prefix, programs) {
+  whenChanged(`${prefix}/.installed`, programs.join(), () => {
+    if (spawnSync('micromamba', ['--version']).error) {
+      console.error('micromamba is missing. Install it with: "$SHELL" <(curl -L micro.mamba.pm/install.sh)');
+      process.exit(1);
+    }
+    console.error(`Installing ${programs.join(', ')} into ${prefix}`);
+    const verb = existsSync(`${prefix}/conda-meta`) ? 'install' : 'create';
+    run('micromamba', verb, '-qy', '-p', resolve(prefix), '--override-channels', '-c', 'conda-forge', ...programs);
+  });
+}
+
+installPrograms('.tools', PROGRAMS);
+if (process.argv.includes('--for-tests')) installPrograms('.tools/deploy', DEPLOY_PROGRAMS);
 
 whenChanged('node_modules/.installed', readFileSync('package-lock.json'), () => {
   console.error('Installing npm packages');
   run('npm', 'ci', '--include=dev', '--ignore-scripts');
 });
 
-run(process.execPath, 'scripts/build.js');
+function sources() {
+  const folders = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include.filter((folder) => existsSync(folder));
+  const files = folders.flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)));
+  return [...files.filter((file) => statSync(file).isFile()), 'tsconfig.json', 'package-lock.json', 'scripts/build.js'];
+}
+
+// A build empties dist/, which would break a demo or a test that is running from it.
+const contents = sources().map((file) => [file, readFileSync(file, 'utf8')]);
+whenChanged('dist/.built', JSON.stringify(contents), () => run(process.execPath, 'scripts/build.js'));

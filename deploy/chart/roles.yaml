@@ -1,0 +1,105 @@
+# `inNamespaces` is bound in the namespaces under `rbac.<role>`, and `everywhere` across the cluster.
+
+capi:
+  everywhere:
+    # Namesakes in other namespaces.
+    - { apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [list] }
+    - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: [awsclusters, azureclusters], verbs: [list] }
+    - { apiGroups: [controlplane.cluster.x-k8s.io], resources: [awsmanagedcontrolplanes], verbs: [list] }
+    # The cluster's account.
+    - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: [awsclusterroleidentities], verbs: [get] }
+  inNamespaces:
+    - { apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, delete] }
+    - { apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list, delete] }
+    - apiGroups: [infrastructure.cluster.x-k8s.io]
+      resources: [awsclusters, awsmachines, azureclusters, azuremachines]
+      verbs: [get, list, patch, delete]
+    - apiGroups: [controlplane.cluster.x-k8s.io]
+      resources: [awsmanagedcontrolplanes]
+      verbs: [get, patch, delete]
+    - { apiGroups: [""], resources: [secrets], verbs: [get] }
+
+# Cluster API on Azure, and `decom unstick`.
+serviceOperator:
+  inNamespaces:
+    # RBAC has no such pattern. The template puts the groups that the cluster serves in its place.
+    - { apiGroups: ["*.azure.com"], resources: ["*"], verbs: [get, list, patch, delete] }
+
+hypershift:
+  everywhere:
+    - { apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [list] }
+  inNamespaces:
+    - { apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [get, patch, delete] }
+    - { apiGroups: [""], resources: [secrets], verbs: [get] }
+
+# A control plane's namespace goes during the deletion, with its bindings, and decom must still see that it is empty.
+hypershiftControlPlanes:
+  everywhere:
+    - { apiGroups: [hypershift.openshift.io], resources: [awsendpointservices], verbs: [list] }
+    - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: [awsmachines], verbs: [list] }
+    - { apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list] }
+    - { apiGroups: [apps], resources: [deployments, daemonsets], verbs: [list] }
+    - { apiGroups: [""], resources: [pods], verbs: [list] }
+  inNamespaces:
+    - { apiGroups: [hypershift.openshift.io], resources: [awsendpointservices], verbs: [get, patch, delete] }
+    - { apiGroups: [infrastructure.cluster.x-k8s.io], resources: [awsmachines], verbs: [get, patch, delete] }
+    - apiGroups: [apps]
+      resources: [deployments, daemonsets]
+      resourceNames: [cloud-controller-manager]
+      verbs: [patch]
+    - { apiGroups: [""], resources: [pods], verbs: [delete] }
+
+gardener:
+  inNamespaces:
+    - { apiGroups: [core.gardener.cloud], resources: [shoots], verbs: [get, patch, delete] }
+    - { apiGroups: [core.gardener.cloud], resources: [secretbindings], verbs: [get] }
+    - { apiGroups: [security.gardener.cloud], resources: [credentialsbindings], verbs: [get] }
+    - { apiGroups: [""], resources: [secrets], verbs: [get] }
+
+# A Shoot's namespace in the seed goes during the deletion too.
+gardenerSeed:
+  everywhere:
+    - { apiGroups: [""], resources: [namespaces], verbs: [get] }
+    - apiGroups: [""]
+      resources: [secrets]
+      resourceNames: [cloudprovider, cloud-provider-config, gardener]
+      verbs: [get]
+    - { apiGroups: [apps], resources: [deployments, daemonsets], verbs: [list] }
+    - { apiGroups: [""], resources: [pods], verbs: [list] }
+    - apiGroups: [apps]
+      resources: [deployments]
+      resourceNames: [kube-apiserver, cloud-controller-manager]
+      verbs: [get]
+    - { apiGroups: [druid.gardener.cloud], resources: [etcds], verbs: [list] }
+    - { apiGroups: [resources.gardener.cloud], resources: [managedresources], verbs: [list] }
+  inNamespaces:
+    - { apiGroups: [""], resources: [secrets], resourceNames: [cloudprovider, cloud-provider-config], verbs: [patch] }
+    - apiGroups: [apps]
+      resources: [deployments]
+      resourceNames: [kube-apiserver, cloud-controller-manager]
+      verbs: [patch]
+    - { apiGroups: [druid.gardener.cloud], resources: [etcds], verbs: [get, patch] }
+    - { apiGroups: [resources.gardener.cloud], resources: [managedresources], verbs: [get, patch] }
+    - { apiGroups: [""], resources: [pods], verbs: [delete] }
+
+# For `--platform kubernetes`, in the cluster that is to go. The other platforms supply a kubeconfig of their own.
+drain:
+  everywhere:
+    - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
+    - { apiGroups: [""], resources: [nodes, services, persistentvolumeclaims], verbs: [list] }
+    - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list] }
+    - { apiGroups: [gateway.networking.k8s.io], resources: [gateways], verbs: [list] }
+    - { apiGroups: [""], resources: [persistentvolumes], verbs: [list, patch] }
+    - apiGroups: [admissionregistration.k8s.io]
+      resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+      verbs: [list, patch]
+    # The clusters that it hosts.
+    - { apiGroups: [cluster.x-k8s.io, extensions.gardener.cloud], resources: [clusters], verbs: [list] }
+    - { apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [list] }
+    - { apiGroups: [core.gardener.cloud], resources: [shoots], verbs: [list] }
+  inNamespaces:
+    - { apiGroups: [""], resources: [services, persistentvolumeclaims], verbs: [get, patch, delete] }
+    - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch, delete] }
+    - { apiGroups: [gateway.networking.k8s.io], resources: [gateways], verbs: [get, patch, delete] }
+    - { apiGroups: [apps], resources: [deployments, daemonsets], verbs: [list, patch] }
+    - { apiGroups: [""], resources: [pods], verbs: [list, delete] }

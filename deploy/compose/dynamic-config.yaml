@@ -1,0 +1,2 @@
+# The server needs this file. decom needs no setting in it.
+{}
