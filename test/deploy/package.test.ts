@@ -110,7 +110,10 @@ test('from a git URL, the library passes a strict compiler and deletes', { timeo
   writeFileSync(join(project, 'main.ts'), CONSUMER);
   const strict = ['--strict', '--exactOptionalPropertyTypes', '--skipLibCheck', 'false'];
   const target = ['--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
-  await run(inCheckout('node_modules/.bin/tsc'), [...strict, ...target, 'main.ts'], { cwd: project });
+  const compiling = run(inCheckout('node_modules/.bin/tsc'), [...strict, ...target, 'main.ts'], { cwd: project });
+  const complaints = (await compiling.catch(String)).split('\n').filter((line) => line.includes('error TS'));
+  // Temporal's own declarations need skipLibCheck, which would hide any fault in decom's too.
+  expect(complaints.filter((line) => !line.startsWith('node_modules/@temporalio/'))).toEqual([]);
   const options = { cwd: project, env: asUser(world.shell.env) };
   const printed = await run(process.execPath, ['main.js', world.name, world.sandbox.region], options);
   expect(JSON.parse(printed)).toEqual({ state: 'deleted', refused: true });

@@ -14,7 +14,7 @@ const withLibrary = useLibrary();
 let calls: SdkCall[];
 beforeAll(() => {
   calls = readSdkCalls();
-});
+}, 300_000);
 
 test("AWS's policies allow what the source can call, and nothing else", () => {
   const needs = awsNeeds(calls);

@@ -107,7 +107,7 @@ test("Compose's commands finish a deletion though the worker that is at work is 
     namespace: services.worker.environment.TEMPORAL_NAMESPACE,
     execution: { workflowId: id },
   });
-  const { lastWorkerIdentity } = pendingActivities.find(({ activityType }) => /^collect/.test(activityType!.name!))!;
+  const { lastWorkerIdentity } = pendingActivities.find(({ activityType }) => activityType!.name === 'deleteVpc')!;
   const victim = workers.find(({ child }) => lastWorkerIdentity!.startsWith(`${child.pid}@`))!;
   victim.child.kill('SIGKILL');
   await victim.ended;
