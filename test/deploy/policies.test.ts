@@ -70,6 +70,16 @@ test('on AWS, each policy suffices, and an action that is taken out is missed', 
   expect(await world.leftovers()).toEqual(idsWith(receipt, 'keep'));
 });
 
+test('on AWS, the policies suffice for EKS and its stacks', async () => {
+  const world = await withLibrary(await openWorld());
+  enter(world.shell);
+  const { logGroupArn } = await aws.eksctlCluster(world.account, world.name);
+  const refused = enforceAws(world.sandbox, ['plan', 'delete']);
+  expect(await world.remove({ claim: [logGroupArn] })).toMatchObject({ state: 'deleted', blockers: [] });
+  expect(await world.leftovers()).toEqual([]);
+  expect(refused).toEqual([]);
+});
+
 test('on Azure, each role suffices, and an action that is taken out is missed', async () => {
   const world = await withLibrary(await openAzureWorld());
   const { subscription, sandbox, tags } = world;
