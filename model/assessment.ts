@@ -4,7 +4,7 @@ import type { Entry } from './document.js';
 import { withRecord, witness } from './evidence.js';
 import { AFTER_SNAPSHOT, type Judgement, judge, type Verdict } from './judgement.js';
 import type { Choices, Ledger, Tie } from './ledger.js';
-import { confirmNetworks } from './networks.js';
+import { confirmNetworks, type Rules } from './networks.js';
 import { monthlyUsd } from './prices.js';
 import type { Remedies } from './remedies.js';
 import type { DeletionRequest } from './request.js';
@@ -49,6 +49,7 @@ export function assess(
   earlier: Ledger,
   found: Inventory,
   remedies: Remedies,
+  rules: Rules = {},
 ): { ledger: Ledger; judgement: Judgement } {
   const witnessed = witness(earlier, found);
   const resources = withClaimedCutLoose(found.resources, earlier.claim).map((listed) => {
@@ -59,10 +60,11 @@ export function assess(
       : resource;
   });
   const inventory = { ...found, resources };
-  const ledger = confirmNetworks(witnessed, inventory);
+  const ledger = confirmNetworks(witnessed, inventory, rules);
   const judgement = judge(
     inventory,
     {
+      ...rules,
       ledger,
       volumes: request.policy.volumes,
       deletesData: request.policy.data === 'delete',

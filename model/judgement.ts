@@ -118,11 +118,17 @@ class Court {
     const { is } = this.ownership.of(resource);
     const verdict = this.verdicts.get(resource.id);
     if (is === 'tenant' || is === 'kept') return true;
-    if (is === 'doubtful') return !this.doubtfulPlaceOf(resource);
+    if (is === 'doubtful') return !this.doubtfulPlaceOf(resource) && !this.isBlind();
     if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
     if (!isStranger(is) || resource.role === 'link' || resource.builtIn) return false;
     // The cause is the outermost one: the instance, not its interface.
     return this.graph.holdersOf(resource).every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
+  }
+
+  /** No network could be confirmed because a listing failed. Its own blocker says so. */
+  private isBlind(): boolean {
+    const { ledger, ofFirstRelease } = this.grounds;
+    return !ofFirstRelease && !ledger.networks && !ledger.rivals?.length && this.inventory.gaps.length > 0;
   }
 
   /** The container or network whose own blocker speaks for this resource too. */
@@ -152,14 +158,29 @@ class Court {
       this.verdicts.set(obstacle.id, { resource: obstacle, fate: 'blocked', why: explanation.reason });
     }
     this.holdBack(held, `held by ${obstacle.id}`);
+    if (this.grounds.ofFirstRelease) return;
+    const heldFromInside = reach(
+      inside.map(({ id }) => id),
+      (id) => this.graph.heldBy(id),
+    );
+    this.holdBack(
+      [...heldFromInside.keys()].filter((id) => this.wouldGo(id)),
+      `held by what lies in ${obstacle.id}`,
+    );
   }
 
   private blockUnsafe({ id, refusal, endangers }: Gap): void {
     const endangered = new Set(endangers);
-    const unsafe = this.inventory.resources.filter(
-      (resource) =>
-        this.wouldGo(resource.id) && [resource.role, resource.kind, resource.id].some((key) => endangered.has(key)),
-    );
+    const isUnsafe = ({ id, kind, role, partOf, network, container, recorded }: Resource): boolean => {
+      if (this.grounds.ofFirstRelease) return [id, kind, role].some((key) => endangered.has(key));
+      // An unseen namesake may own what lies in no network. A part goes with its parent, whatever is said of it.
+      const isLoose = !(network || container || recorded || role === 'container' || this.verdicts.get(id)?.claimed);
+      return (
+        endangered.has(id) ||
+        (!partOf && (endangered.has(kind) || endangered.has(role) || (isLoose && endangered.has('network'))))
+      );
+    };
+    const unsafe = this.inventory.resources.filter((resource) => this.wouldGo(resource.id) && isUnsafe(resource));
     const reached = reach(
       unsafe.map((resource) => resource.id),
       (held) => this.graph.heldBy(held),

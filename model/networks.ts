@@ -2,13 +2,21 @@ import { present, unique } from './collections.js';
 import type { Ledger } from './ledger.js';
 import type { Inventory, Resource } from './resource.js';
 
+/** A history is replayed by the rules under which it was written. */
+export interface Rules {
+  ofFirstRelease?: boolean;
+}
+
 /** Names repeat, so the networks decide which of the tag matches are this cluster's. Once confirmed, they stay. */
-export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory): Ledger {
+export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory, rules: Rules = {}): Ledger {
   const claimed = resources.filter(({ id, role }) => role === 'network' && ledger.claim.includes(id));
   const matches = resources.filter(({ marks, astray }) => marks.owned && !marks.shared && !astray);
   // A listing that failed could hide the namesake.
-  const blind = gaps.some(({ endangers }) => endangers.includes('network') && endangers.includes('workload'));
-  const { rivals = ledger.rivals, chosen } = ledger.networks || blind ? {} : choose(ledger, matches);
+  const borrows = !rules.ofFirstRelease && !matches.some(({ role, container }) => role === 'network' || container);
+  const blind = gaps.some(
+    ({ endangers }) => endangers.includes('network') && (borrows || endangers.includes('workload')),
+  );
+  const { rivals = ledger.rivals, chosen } = ledger.networks || blind ? {} : choose(ledger, matches, rules);
   const settled = ledger.networks ?? chosen;
   const networks = settled && unique([...settled, ...claimed.map(({ id }) => id)]);
   const seen = networks ? networksOf(matches) : [];
@@ -17,7 +25,7 @@ export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory):
 }
 
 /** The networks that may be the cluster's, and which of them are, if that is clear. */
-function choose(ledger: Ledger, matches: Resource[]): { rivals: string[]; chosen?: string[] } {
+function choose(ledger: Ledger, matches: Resource[], rules: Rules): { rivals: string[]; chosen?: string[] } {
   const eligible = matches.filter(({ network }) => network && !ledger.namesakes.includes(network));
   const clusters = eligible.filter(({ isCluster, id }) => isCluster && !ledger.keep.includes(id));
   if (clusters.length > 0 && !ledger.rivals?.length) return { rivals: [], chosen: networksOf(clusters) };
@@ -31,7 +39,9 @@ function choose(ledger: Ledger, matches: Resource[]): { rivals: string[]; chosen
   const claimed = rivals.filter((id) => ledger.claim.includes(id));
   if (claimed.length > 0) return { rivals, chosen: claimed };
   const notKept = rivals.filter((id) => !ledger.keep.includes(id));
-  return { rivals, chosen: notKept.length <= 1 && !twoFaced ? notKept : undefined };
+  // Whoever keeps their own network must not lose a namesake's by it, so an owned one is chosen only by a claim.
+  const needsClaim = !rules.ofFirstRelease && notKept.some((id) => owned.includes(id));
+  return { rivals, chosen: notKept.length <= 1 && !twoFaced && !needsClaim ? notKept : undefined };
 }
 
 function networksOf(resources: Resource[]): string[] {

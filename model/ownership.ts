@@ -2,6 +2,7 @@ import { present, reach } from './collections.js';
 import { type ReclaimPolicy, reasonToKeepDisk } from './disks.js';
 import type { Graph } from './graph.js';
 import type { Ledger } from './ledger.js';
+import type { Rules } from './networks.js';
 import type { VolumePolicy } from './request.js';
 import { canonicalId, isDetachable, type Resource } from './resource.js';
 
@@ -26,7 +27,7 @@ export interface Standing {
   lent?: boolean;
 }
 
-export interface Grounds {
+export interface Grounds extends Rules {
   ledger: Ledger;
   volumes: VolumePolicy;
   deletesData?: boolean;

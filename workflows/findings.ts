@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import { assess, entriesOf, entryOf, searchFor } from '../model/assessment.js';
 import type { Entry } from '../model/document.js';
 import type { Judgement } from '../model/judgement.js';
@@ -132,7 +133,14 @@ export class Findings {
   private reassess(): void {
     if (!this.inventory) return;
     const resources = this.inventory.resources.filter(({ id }) => !this.gone.has(id));
-    const { ledger, judgement } = assess(this.request, this.ledger, { ...this.inventory, resources }, this.remedies);
+    const rules = { ofFirstRelease: !patched('wary-of-unseen-namesakes') };
+    const { ledger, judgement } = assess(
+      this.request,
+      this.ledger,
+      { ...this.inventory, resources },
+      this.remedies,
+      rules,
+    );
     this.ledger = ledger;
     this.judgement = judgement;
   }

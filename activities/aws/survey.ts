@@ -19,6 +19,8 @@ const LABELS = Object.fromEntries(
 /** Parts of other resources, and requests that cost nothing and lapse. */
 const ACCOUNTED_FOR = /^(sgr|fleet|sfr|sir|eipassoc|rtbassoc)-/;
 
+const UNSEEN_PARENT = { name: 'something that decom could not list', removal: 'or let decom list it' };
+
 /** Starts from the tags, and follows networks and edges until it meets nothing new. */
 export class Survey {
   private readonly listed = new Map<string, Listed>();
@@ -105,7 +107,9 @@ export class Survey {
     const certain =
       !this.gaps.mayHideParents && !this.aws.skippedServices.includes('elasticloadbalancing')
         ? resources
-        : resources.map((resource) => ({ ...resource, orphan: undefined }));
+        : resources.map((resource) =>
+            resource.orphan ? { ...resource, orphan: undefined, manager: UNSEEN_PARENT } : resource,
+          );
     return relevantTo(this.search, certain);
   }
 

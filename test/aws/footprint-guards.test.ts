@@ -130,6 +130,7 @@ describe('a stack', () => {
     const members = {
       VPC: ['AWS::EC2::VPC', vpcId],
       Gateway: ['AWS::EC2::InternetGateway', internetGatewayId],
+      Attachment: ['AWS::EC2::VPCGatewayAttachment', `IGW|${vpcId}`],
       Subnet: ['AWS::EC2::Subnet', subnetId],
       ControlPlane: ['AWS::EKS::Cluster', name],
     };
