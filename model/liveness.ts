@@ -64,7 +64,7 @@ function running(resources: Resource[]): string | undefined {
       CONTROL_PLANES.includes(kind) ? 'control plane' : MACHINES.includes(kind) ? 'running machine' : 'scaled-up group',
     ),
   );
-  return phrases.join(' and ') || undefined;
+  return phrases.join(', ') || undefined;
 }
 
 /** The network or the group in which this may be a namesake's. */

@@ -84,6 +84,15 @@ test('a failing region or a denied listing is named, hides nothing else, and mak
   expect(named(blind, name).looks).toBe('unclear');
   account.allow('autoscaling:*');
 
+  account.deny('iam:*');
+  const narrowed = await scan({ regions: [sandbox.region], minAge: '0', skipServices: ['iam'] });
+  expect(narrowed).toMatchObject({ complete: true, notLookedAt: ['iam'] });
+  expect(named(narrowed, name)).toMatchObject({
+    looks: 'abandoned',
+    plan: expect.stringMatching(/ --skip-service iam$/),
+  });
+  account.allow('iam:*');
+
   const far: any = { clients: aws.createClients(sandbox.url, 'us-west-2', key), region: 'us-west-2' };
   await aws.volume(far, { tags: aws.ownedBy('faraway') });
   sandbox.before('*', ({ params }) =>
