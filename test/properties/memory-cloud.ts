@@ -1,0 +1,186 @@
+import { connect } from '../../dist/activities/aws/edges.js';
+import { internetGatewayOf } from '../../dist/activities/aws/kind.js';
+import { kindNamed } from '../../dist/activities/aws/kinds/index.js';
+import { sharedTagOn } from '../../dist/activities/aws/kinds/shared-tag.js';
+import { marksOf } from '../../dist/activities/aws/tags.js';
+import { relevantTo } from '../../dist/model/relevance.js';
+import { type Account, NAME, sharedWith, type Thing } from './accounts.js';
+
+const PLACE = { account: '111111111111', region: 'eu-west-1' };
+
+/** An account in memory. It lists as decom's kinds do, and refuses as AWS does. */
+export class MemoryCloud {
+  readonly things: Map<string, Thing>;
+  denied?: string;
+  private readonly rival?: string;
+
+  constructor(
+    { things, denied, elsewhere }: Account,
+    private readonly shuffle: <T>(items: T[]) => T[],
+  ) {
+    this.denied = denied;
+    this.rival = elsewhere ? 'the name is used in another region' : undefined;
+    this.things = new Map(things.map((thing) => [thing.id, { ...thing, tags: { ...thing.tags } }]));
+  }
+
+  private where(matches: (thing: Thing) => unknown): Thing[] {
+    return [...this.things.values()].filter(matches);
+  }
+
+  isDenied(kind: string): boolean {
+    return this.denied !== undefined && kindNamed(kind).actions.list === kindNamed(this.denied).actions.list;
+  }
+
+  /** Everything, or one resource and what is attached to it. */
+  list(only?: string) {
+    const isWithin = ({ id, host, stack }: Thing) =>
+      [id, host, stack, this.things.get(host ?? '')?.stack].includes(only);
+    const wanted = this.where((thing) => !this.isDenied(thing.kind) && (!only || isWithin(thing)));
+    return this.shuffle(wanted).map((thing) => this.listed(thing));
+  }
+
+  sharedTags(hosts) {
+    const tags = hosts.flatMap((host) => (host.marks.shared ? sharedTagOn(kindNamed(host.kind), host) : []));
+    return tags.map((tag) => ({ ...tag, kind: 'shared-tag', role: kindNamed('shared-tag').role, marks: {} }));
+  }
+
+  untag(id: string) {
+    for (const key of Object.keys(sharedWith(NAME))) delete this.things.get(id)!.tags[key];
+  }
+
+  survey(search) {
+    const gaps = this.denied ? [gapIn(this.denied)] : [];
+    const resources = connect(this.list(), new Set(), PLACE);
+    const certain = this.denied ? resources.map((resource) => ({ ...resource, orphan: undefined })) : resources;
+    const relevant = relevantTo(search, certain).resources.map((resource) =>
+      kindNamed(resource.kind).global && (resource.marks.owned || resource.marks.shared)
+        ? { ...resource, rival: this.rival }
+        : resource,
+    );
+    return { resources: [...relevant, ...connect(this.sharedTags(relevant), new Set(), PLACE)], gaps, kinds: {} };
+  }
+
+  private listed(thing: Thing) {
+    const { id, kind, tags, vpc } = thing;
+    const marks = marksOf(
+      Object.entries(tags).map(([Key, Value]) => ({ Key, Value })),
+      [NAME],
+    );
+    return { id, kind, marks, role: kindNamed(kind).role, network: vpc, ...this.particulars(thing) };
+  }
+
+  private particulars(thing: Thing) {
+    const { id, kind, vpc, subnet, groups = [], host, target } = thing;
+    const attached = this.where((other) => other.host === id);
+    const idsOf = (things: Thing[], only?: string) => things.filter((t) => !only || t.kind === only).map((t) => t.id);
+    const gateway = internetGatewayOf(vpc);
+    const hostKind = this.things.get(host ?? '')?.kind;
+    switch (kind) {
+      case 'vpc':
+        return {};
+      case 'bucket':
+        return { data: true, turn: 'late' };
+      case 'iam-role':
+        return { turn: 'late', commonlyShared: true, indispensable: thing.self && 'decom is running as this role' };
+      case 'stack':
+        return { bundle: true, parts: idsOf(this.where(({ stack }) => stack === id)) };
+      case 'internet-gateway':
+        return { holds: [vpc], aliases: [gateway], servesNetwork: true };
+      case 'subnet':
+        return { holds: [vpc], hostsWorkloads: true };
+      case 'security-group':
+        return { holds: [vpc], needs: [vpc] };
+      case 'security-group-rule':
+        return { holds: [target] };
+      case 'route-table': {
+        const heldBy = idsOf(this.where(({ routeTable }) => routeTable === id));
+        return { holds: [vpc], heldBy, needs: [vpc, target], servesNetwork: true };
+      }
+      case 'nat-gateway':
+        return { holds: [subnet, ...idsOf(attached, 'address'), gateway], servesNetwork: true };
+      case 'classic-load-balancer':
+        return { holds: [subnet, ...groups] };
+      case 'instance':
+        return {
+          holds: [subnet, ...groups, ...idsOf(attached, 'volume')],
+          parts: idsOf(attached.filter(({ diesWithHost }) => diesWithHost)),
+          bootDiskId: attached.find(({ boot }) => boot)?.id,
+          protection: thing.protected ? 'termination protection' : undefined,
+        };
+      case 'network-interface': {
+        const addresses = idsOf(
+          this.where((other) => host && other.host === host),
+          'address',
+        );
+        return {
+          role: hostKind === 'instance' ? 'plumbing' : 'workload',
+          holds: [subnet, ...groups, ...addresses, addresses.length > 0 ? gateway : undefined],
+          heldBy: hostKind === 'instance' ? [host] : [],
+          partOf: host,
+          dedicated: true,
+          attached: true,
+          manager: thing.managed ? { name: 'an RDS database', removal: 'delete it' } : undefined,
+        };
+      }
+      case 'address': {
+        const interfaces = idsOf(
+          this.where((other) => host && other.host === host),
+          'network-interface',
+        );
+        return { heldBy: [...interfaces, hostKind === 'instance' ? host : undefined] };
+      }
+      case 'volume':
+        return { heldBy: [host], attached: host !== undefined };
+      default:
+        throw new Error(`The cloud in memory has no kind ${kind}`);
+    }
+  }
+
+  /** Why AWS would not delete it. */
+  refusal(id: string, liftProtection = false, together: Thing[] = []): string | undefined {
+    const thing = this.things.get(id)!;
+    if (thing.kind === 'stack') {
+      const members = this.where(({ stack }) => stack === id);
+      const goes = ({ host, diesWithHost, target }: Thing) =>
+        (diesWithHost || target) && members.some((member) => member.id === host);
+      return members.map((member) => this.refusal(member.id, false, [...members, ...this.where(goes)])).find(Boolean);
+    }
+    if (thing.protected && !liftProtection) return 'it is protected';
+    if (thing.kind === 'security-group-rule') return undefined;
+    if (thing.host || thing.managed) return 'it is in use';
+    const isPublic = (other: Thing) => other.kind === 'address' && this.things.get(other.host ?? '')?.vpc === thing.vpc;
+    const [holder] = this.where(
+      (other) =>
+        ![thing, ...together].includes(other) &&
+        ([other.vpc, other.subnet, other.routeTable, ...(other.groups ?? [])].includes(id) ||
+          (other.kind === 'security-group-rule' && other.target === id) ||
+          (thing.kind === 'internet-gateway' && isPublic(other))),
+    );
+    return holder && `${holder.id} depends on it`;
+  }
+
+  /** Returns all that went. */
+  remove(id: string): Thing[] {
+    const thing = this.things.get(id)!;
+    this.things.delete(id);
+    return [
+      thing,
+      ...this.where(({ stack }) => stack === id).flatMap((member) => this.remove(member.id)),
+      ...this.where(({ host }) => host === id).flatMap((attached) => {
+        if (attached.diesWithHost || attached.kind === 'security-group-rule') return this.remove(attached.id);
+        attached.host = undefined;
+        return [];
+      }),
+    ];
+  }
+}
+
+function gapIn(denied: string) {
+  const { actions, endangers } = kindNamed(denied);
+  const alike = denied === 'security-group' ? kindNamed('security-group-rule').endangers : [];
+  return {
+    id: actions.list,
+    refusal: { cause: 'permission', message: 'denied' },
+    endangers: [...endangers, ...alike, 'stack'],
+  };
+}
