@@ -236,7 +236,7 @@ class Court {
     const verdict = this.verdicts.get(resource.id);
     const host = this.graph.get(resource.tagOn);
     if (host) {
-      if (verdict || !this.ownership.mayLoseSharedTag(host)) return;
+      if (verdict || !this.ownership.mayLoseSharedTag(host) || this.keepsSomethingOurs(host)) return;
       this.verdicts.set(resource.id, {
         resource,
         fate: 'delete',
@@ -249,6 +249,12 @@ class Court {
     } else if (verdict && resource.role === 'disk') {
       this.verdicts.set(resource.id, this.withCareForData(verdict));
     }
+  }
+
+  /** Without its tag it would be a stranger in the way of that. */
+  private keepsSomethingOurs(shared: Resource): boolean {
+    const needed = present([...this.needs(shared).keys()].map((id) => this.graph.get(id)));
+    return needed.some((resource) => isDoomed(this.ownership.of(resource)));
   }
 
   private withCareForData(verdict: Verdict): Verdict {

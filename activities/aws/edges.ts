@@ -24,11 +24,7 @@ export function connect(listed: readonly Listed[], searched: ReadonlySet<string>
     place,
   );
   placeByNeighbours(resources);
-  const stacks = resources.filter(({ bundle, partOf }) => bundle && !partOf);
-  const graph = new Graph(stacks.length > 0 ? resources : []);
-  const waits = stacks.map((stack) => [stack, inTheWayOf(stack, graph)] as const);
-  for (const [stack, holders] of waits)
-    for (const holder of holders) holder.holds = unique([stack.id, ...holder.holds]);
+  relateStacks(resources);
   for (const [index, resource] of resources.entries()) {
     const stack = !resource.partOf && tagValue(listed[index]?.tags, STACK_TAG);
     if (stack) resource.note ??= `leaves the stack ${stack} drifted, if that still has it`;
@@ -47,6 +43,19 @@ function placeByNeighbours(resources: Resource[]): void {
     const networks = unique(present([...used, ...(holders.get(resource.id) ?? [])].map((other) => other?.network)));
     if (networks.length === 1) resource.network = networks[0];
   }
+}
+
+/** A stack lies where its members do, and is held by what holds them. */
+function relateStacks(resources: Resource[]): void {
+  const stacks = resources.filter(({ bundle, partOf }) => bundle && !partOf);
+  const graph = new Graph(stacks.length > 0 ? resources : []);
+  for (const stack of stacks) {
+    const networks = unique(present(graph.descendantsOf(stack.id).map(({ network }) => network)));
+    if (networks.length === 1) stack.network = networks[0];
+  }
+  const waits = stacks.map((stack) => [stack, inTheWayOf(stack, graph)] as const);
+  for (const [stack, holders] of waits)
+    for (const holder of holders) holder.holds = unique([stack.id, ...holder.holds]);
 }
 
 /** A stack whose deletion meets a member that is held ends in DELETE_FAILED, so whatever holds one goes before it. */

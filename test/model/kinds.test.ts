@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { serviceOf } from '../../dist/activities/aws/kind.js';
+import { KINDS as AWS_KINDS } from '../../dist/activities/aws/kinds/index.js';
+import { KINDS as AZURE_KINDS } from '../../dist/activities/azure/kinds/index.js';
+import { OPTIONAL_SERVICES } from '../../dist/model/request.js';
+
+const page = readFileSync(new URL('../../docs/kinds.md', import.meta.url), 'utf8');
+const rows = [...page.matchAll(/^\| (\w+) \| `([\w-]+)` \| ([^|]+) \|([^|]*)\|$/gm)].map(
+  ([, cloud, kind, evidence, notes]) => ({ cloud, kind, evidence, notes }),
+);
+const names = (kinds) => kinds.map(({ name }) => name).sort();
+const documented = (cloud: string, has = (_row) => true) =>
+  rows.filter((row) => row.cloud === cloud && has(row)).map(({ kind }) => kind);
+
+test('the table of kinds lists each kind once, and says which are global or plumbing', () => {
+  expect(documented('AWS')).toEqual(names(AWS_KINDS));
+  expect(documented('Azure')).toEqual(names(AZURE_KINDS));
+  expect(documented('AWS', ({ notes }) => notes.includes('Global.'))).toEqual(
+    names(AWS_KINDS.filter((kind) => kind.global)),
+  );
+  expect(documented('AWS', ({ evidence }) => evidence.includes('plumbing'))).toEqual(
+    names(AWS_KINDS.filter(({ role }) => role === 'plumbing')),
+  );
+});
+
+test('every service but EC2 can be left out', () => {
+  expect([...new Set(AWS_KINDS.map(serviceOf))].sort()).toEqual([...OPTIONAL_SERVICES, 'ec2'].sort());
+});
