@@ -9,7 +9,6 @@ import {
   hasEnded,
   tally,
 } from '../model/document.js';
-import { fullEstimateOf } from '../model/prices.js';
 import type { Answer } from '../model/protocol.js';
 import { abridge, count, printable } from '../model/text.js';
 
@@ -79,9 +78,8 @@ export function priceBasis({ pricesAsOf, pricesFor = [] }: FullEstimate): string
   return `${printable(basis)}, without traffic, requests or discounts.`;
 }
 
-function estimateLines({ estimate: recorded, resources }: DeletionDocument): string[] {
-  if (!recorded) return [];
-  const estimate = { ...fullEstimateOf(resources), ...recorded };
+function estimateLines({ estimate }: DeletionDocument): string[] {
+  if (!estimate) return [];
   const kept = estimate.keptMonthlyUsd > 0 ? ` What is kept accounts for ${dollars(estimate.keptMonthlyUsd)}.` : '';
   return ['', `Estimated cost of all these resources: ${monthlyCost(estimate)}.${kept}`, priceBasis(estimate)];
 }

@@ -80,7 +80,7 @@ export interface DeletionDocument {
   waitingFor: string[];
   steps: Step[];
   warnings: string[];
-  estimate?: Estimate;
+  estimate?: FullEstimate;
   /** The services that the request leaves out. Whatever the cluster has there is neither deleted nor listed. */
   notLookedAt?: string[];
   startedAt?: string;

@@ -1,6 +1,6 @@
 import { countByKind, type Entry, type FullEstimate } from './document.js';
 import type { Liveness } from './liveness.js';
-import { fullEstimateOf } from './prices.js';
+import { estimateOf } from './prices.js';
 
 /** An AWS region, or an Azure subscription. */
 export interface ScanPlace {
@@ -64,7 +64,7 @@ function withoutEchoes(sighted: Sighted[]): Sighted[] {
 
 export function summarize(sighted: Sighted[]): Pick<ScanDocument, 'clusters' | 'abandonedEstimate'> {
   const clusters = withoutEchoes(sighted)
-    .map(({ cluster, entries }) => ({ ...cluster, left: countByKind(entries), estimate: fullEstimateOf(entries) }))
+    .map(({ cluster, entries }) => ({ ...cluster, left: countByKind(entries), estimate: estimateOf(entries) }))
     .sort(
       (a, b) =>
         ORDER.indexOf(a.looks) - ORDER.indexOf(b.looks) ||
@@ -74,5 +74,5 @@ export function summarize(sighted: Sighted[]): Pick<ScanDocument, 'clusters' | '
   const abandoned = sighted.flatMap(({ cluster, entries }) => (cluster.looks === 'abandoned' ? entries : []));
   // A classic load balancer's id is only a name, which can repeat across regions.
   const distinct = new Map(abandoned.map((entry) => [JSON.stringify([entry.region, entry.id]), entry]));
-  return { clusters, abandonedEstimate: fullEstimateOf([...distinct.values()]) };
+  return { clusters, abandonedEstimate: estimateOf([...distinct.values()]) };
 }

@@ -66,7 +66,7 @@ test('it finds the one abandoned cluster, and its plan and receipt show the same
   expect(repeated.length).toBeLessThanOrEqual(2);
   expect(questions.join()).not.toContain('Simulate');
 
-  expect(abandoned!.estimate).toMatchObject((await world.plan()).estimate!);
+  expect((await world.plan()).estimate).toEqual(abandoned!.estimate);
   expect(await world.remove()).toMatchObject({ state: 'deleted', estimate: { monthlyUsd: 64.75, keptMonthlyUsd: 10 } });
   expect(await world.leftovers()).toEqual([volumeId]);
 });

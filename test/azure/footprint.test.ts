@@ -76,8 +76,8 @@ test('a scan tells clusters apart by group, lists the subscription once, and agr
 
   const { estimate } = found.clusters[0]!;
   expect(estimate).toMatchObject({ monthlyUsd: 41.78, keptMonthlyUsd: 5.28, unpriced: { other: 1 } });
-  expect(estimate).toMatchObject((await world.plan()).estimate!);
-  expect(estimate).toMatchObject((await world.remove()).estimate!);
+  expect((await world.plan()).estimate).toEqual(estimate);
+  expect((await world.remove()).estimate).toEqual(estimate);
 });
 
 test('stores of data stay, with their group, until they are claimed or the policy says otherwise', async () => {

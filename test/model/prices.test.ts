@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { colorsFor, renderDocument } from '../../dist/cli/render.js';
 import { blankDocument } from '../../dist/model/document.js';
-import { fullEstimateOf, monthlyUsd } from '../../dist/model/prices.js';
+import { estimateOf, monthlyUsd } from '../../dist/model/prices.js';
 
 const AWS = 'x-1';
 const AZURE = '/subscriptions/s/resourcegroups/g/providers/p/t/n';
@@ -65,10 +65,10 @@ test('what has no price is named and not taken for free, in the document and in 
     entry('subnet', 'deleted'),
     entry('kubernetes/Service', 'deleted'),
   ];
-  const estimate = fullEstimateOf(resources);
+  const estimate = estimateOf(resources);
   expect(estimate).toMatchObject({ monthlyUsd: 33.15, keptMonthlyUsd: 0.3, pricesFor: ['us-east-1'] });
   expect(estimate?.unpriced).toEqual({ instance: 1, 'transit-gateway': 1 });
-  expect(fullEstimateOf(resources.slice(-1))).toBeUndefined();
+  expect(estimateOf(resources.slice(-1))).toBeUndefined();
 
   const receipt = { ...blankDocument('a-1', 'a', 'deleted'), resources, estimate, notLookedAt: ['iam', 's3'] };
   const text = renderDocument(receipt, false, colorsFor({} as any));
