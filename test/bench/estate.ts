@@ -3,7 +3,7 @@ import type { Partitions } from './partitions.js';
 
 const DISKS_PER_PARTITION = 25;
 /** With this many, a standard cluster has 500 resources. */
-export const DISKS_PER_UNIT = 428;
+export const DISKS_PER_UNIT = 420;
 
 /** Standard clusters under one name, each with some detached disks. Returns their VPCs. */
 export async function buildEstate(partitions: Partitions, name: string, units: number, disksPerUnit = 0) {

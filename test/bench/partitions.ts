@@ -2,7 +2,7 @@ import { dispatch } from '../sandbox/aws/dispatch.js';
 import { type Account, type AwsSandbox, startAwsSandbox } from '../sandbox/aws/index.js';
 import { KIND_NAMES, KINDS, type KindName } from '../sandbox/aws/kinds.js';
 import { describe } from '../sandbox/aws/listing.js';
-import { AwsError, nest, type Params, type Reply } from '../sandbox/aws/protocol.js';
+import { nest, type Params, type Reply } from '../sandbox/aws/protocol.js';
 import type { Region } from '../sandbox/aws/region.js';
 import type { AwsRequest } from '../sandbox/aws/request.js';
 import { success } from '../sandbox/aws/wire.js';
@@ -19,6 +19,10 @@ interface Partition {
   /** What every new account has, such as its default VPC. */
   hidden: Set<string>;
 }
+
+const regionOf = (sandbox: AwsSandbox): Region => (sandbox as any).cloud.region(sandbox.account.id, sandbox.region);
+
+const answerIn = (region: Region, request: AwsRequest) => region.cloud.turn(() => dispatch(region, request, {}));
 
 /**
  * One large account, made of many small sandboxes. A single one lists a whole kind again after every change, which
@@ -53,7 +57,7 @@ export class Partitions {
   /** What `build` makes cannot refer to another partition. Only `kinds` of it are listed. */
   async add<Made>(build: (account: Account) => Promise<Made>, kinds = PARTITIONED_KINDS): Promise<Made> {
     const sandbox = await startAwsSandbox({ motoUrl: this.motoUrl, delays: this.front.delays });
-    const region = (sandbox as any).cloud.region(sandbox.account.id, sandbox.region);
+    const region = regionOf(sandbox);
     const hidden = new Set<string>();
     for (const kind of kinds) for (const item of await region.list(kind)) hidden.add(item[KINDS[kind].id]);
     const partition = { sandbox, region, kinds, hidden };
@@ -81,7 +85,7 @@ export class Partitions {
     }
 
     const owners = new Set(Object.values(params).flatMap((value) => this.owners.get(value) ?? []));
-    if (owners.size === 0) throw new AwsError('InvalidAction', `No partition holds what ${action} names`);
+    if (owners.size === 0) return answerIn(regionOf(this.front), request);
     const replies = await Promise.all([...owners].map((owner) => this.forward(owner, request)));
     return replies.length === 1 ? replies[0]! : mergeReplies(request, replies);
   }
@@ -90,8 +94,7 @@ export class Partitions {
     const [outer, inner] = [this.front.account.id, owner.region.accountId];
     const own = Object.entries(request.params).filter(([, value]) => (this.owners.get(value) ?? owner) === owner);
     const params = renumber(own.map(([name, value]) => [name, value.replaceAll(outer, inner)]));
-    const { region } = owner;
-    const reply = await region.cloud.turn(() => dispatch(region, { ...request, params, input: nest(params) }, {}));
+    const reply = await answerIn(owner.region, { ...request, params, input: nest(params) });
     return { ...reply, body: reply.body.replaceAll(inner, outer) };
   }
 
