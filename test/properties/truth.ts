@@ -165,7 +165,9 @@ export function causeOf(truth: Truth, id: string): string | undefined {
   const thing = truth.get(id);
   if (!thing) return truth.account.denied && /:Describe/.test(id) ? 'denied listing' : undefined;
   if (truth.gone.has(id)) return undefined;
-  const { things } = truth.account;
+  const { things, denied } = truth.account;
+  const isUnplaced = thing.kind === 'network-interface' && denied && truth.get(thing.host)?.kind === denied;
+  if (isUnplaced) return 'interface of what cannot be listed';
   const isInside = truth.isOurs(thing) || truth.get(thing.vpc)?.owner === 'us';
   const network = truth.get(thing.vpc);
   const stays = truth.isKept(thing) || (network && truth.isKept(network) && isBare(thing));
