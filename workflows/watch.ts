@@ -36,6 +36,7 @@ export class Watch {
   finished = false;
   troubles = new Map<string, Trouble>();
   private digest?: string;
+  private last?: { sources: unknown[]; situation: Situation };
 
   constructor(private readonly deletion: Deletion) {}
 
@@ -57,16 +58,18 @@ export class Watch {
     const { findings, request, graceMs } = this.deletion;
     const { ledger, judgement, inventory } = findings;
     if (!this.observation || !judgement || !inventory) return undefined;
+    const { observation, last } = this;
+    const now = Date.now();
+    // Making one indexes every resource. Time changes it only by ending a grace period.
+    const sources = [observation, ledger, ledger.cluster?.expired.length, judgement, inventory];
+    const stillHolds =
+      last?.sources.every((source, index) => source === sources[index]) &&
+      observation.objects.every((one) => last.situation.isInGrace(one) === last.situation.graceEnds(one) > now);
+    if (last && stillHolds) return last.situation;
     const { volumes } = request.policy;
-    return new Situation({
-      observation: this.observation,
-      ledger,
-      judgement,
-      gaps: inventory.gaps,
-      volumes,
-      graceMs,
-      now: Date.now(),
-    });
+    const situation = new Situation({ observation, ledger, judgement, gaps: inventory.gaps, volumes, graceMs, now });
+    this.last = { sources, situation };
+    return situation;
   }
 
   halts(): Halt[] {
@@ -195,9 +198,9 @@ export class Watch {
           ]
         : [];
     });
-    // A controller that waits for the cloud to be cleared is not dead.
+    // A controller that waits for the cloud to be cleared is not dead. What has a turn waits for the controller.
     const cloudIsClear = ![...judgement.verdicts.values()].some(
-      ({ fate, resource }) => fate !== 'keep' && !findings.gone.has(resource.id),
+      ({ fate, resource }) => fate !== 'keep' && !resource.turn && !findings.gone.has(resource.id),
     );
     const patient = Date.now() < this.quietEnds() || this.deletion.paces.get('cloud') === 'working';
     const overdue = situation
