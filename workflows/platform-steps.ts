@@ -1,6 +1,9 @@
+import { patched } from '@temporalio/workflow';
 import type { Move } from '../model/cluster.js';
 import { platformBlocker } from '../model/object-blockers.js';
+import { passesWithTime } from '../model/refusal.js';
 import { isDrained, type Situation } from '../model/situation.js';
+import { backoff } from '../model/timing.js';
 import { change, refusalIn } from './activities.js';
 import { beside } from './beside.js';
 import { type Deletion, NO_PLATFORM, Skipped } from './deletion.js';
@@ -29,8 +32,8 @@ export async function drain(deletion: Deletion): Promise<Skipped | undefined> {
   const { workloadGone, objects = [] } = watch.observation ?? {};
 
   const moves = (situation: Situation): Move[] =>
-    situation
-      .moves(findings.gone)
+    watch
+      .movesIn(situation)
       .filter(
         ({ object, action }) => object.ref.server === 'workload' && (action === 'retain' || !isUnsecured(deletion)),
       );
@@ -59,10 +62,22 @@ export async function drain(deletion: Deletion): Promise<Skipped | undefined> {
 
 /** Deletes the platform's cluster object, so that nothing recreates what the sweep removes. */
 export async function askPlatform(deletion: Deletion): Promise<Skipped | undefined> {
-  const { watch, findings, timing, remedies } = deletion;
+  const { watch, timing } = deletion;
   if (!deletion.request.platform) return NO_PLATFORM;
   if (!watch.situation()?.top) return new Skipped('no object stands for the cluster');
+  const patientUntil = Date.now() + timing.refusalPatience;
+  for (let tries = 0; (await askOnce(deletion, patientUntil)) === 'no answer'; tries++) {
+    const { nudges } = deletion;
+    const wait = backoff(timing.firstRetry, timing.longestRetry, tries);
+    await deletion.pause('Wait, then try again', () => deletion.nudges !== nudges, wait);
+  }
+  return undefined;
+}
 
+/** Waits until nothing stands in the way, and asks. After `patientUntil`, the want of an answer is a blocker too. */
+async function askOnce(deletion: Deletion, patientUntil: number): Promise<'asked' | 'no answer'> {
+  const { watch, findings, timing, remedies } = deletion;
+  let result: 'asked' | 'no answer' = 'asked';
   const isDone = async (situation: Situation): Promise<boolean> => {
     const { top } = situation;
     const { judgement, ledger, inventory } = findings;
@@ -85,11 +100,14 @@ export async function askPlatform(deletion: Deletion): Promise<Skipped | undefin
       );
       return true;
     } catch (error) {
-      const { message, remedy = 'Remove the cause' } = refusalIn(error);
+      const refusal = refusalIn(error);
+      const { message, remedy = 'Remove the cause' } = refusal;
+      watch.unanswered ||= passesWithTime(refusal);
       // Asked again from the start, since anything may have changed by then.
-      watch.refusal = { id: top.id, reason: `${top.id} cannot be deleted: ${message}`, remedy };
       if (findings.ledger.cluster) findings.ledger.cluster.asked = false;
-      return false;
+      if (passesWithTime(refusal) && Date.now() < patientUntil && patched('ask-again')) result = 'no answer';
+      else watch.refusal = { id: top.id, reason: `${top.id} cannot be deleted: ${message}`, remedy };
+      return result === 'no answer';
     }
   };
   // The platform cannot be called back, so it is asked on a fresh listing.
@@ -98,16 +116,16 @@ export async function askPlatform(deletion: Deletion): Promise<Skipped | undefin
   await tend(deletion, { isDone });
   watch.asking = false;
   await watch.observe();
-  return undefined;
+  return result;
 }
 
 /** Waits for the platform's objects to go. When an object's grace ends, the sweep does its work and its finalizer is released. */
 export async function awaitFinalizers(deletion: Deletion): Promise<Skipped | undefined> {
-  const { watch, findings } = deletion;
+  const { watch } = deletion;
   if (!deletion.request.platform) return NO_PLATFORM;
   const waited = (watch.situation()?.pending().length ?? 0) > 0;
   await tend(deletion, {
-    moves: (situation) => situation.moves(findings.gone),
+    moves: (situation) => watch.movesIn(situation),
     isDone: (situation) => situation.pending().length === 0 && situation.moves().length === 0,
     isWorking: (situation) =>
       deletion.paces.get('cloud') === 'working' ||

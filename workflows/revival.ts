@@ -1,4 +1,5 @@
-import { isAboutCredentials } from '../model/refusal.js';
+import { patched } from '@temporalio/workflow';
+import { isAboutCredentials, passesWithTime } from '../model/refusal.js';
 import { change, read, refusalIn } from './activities.js';
 import { type Deletion, NO_PLATFORM, Skipped } from './deletion.js';
 import { persist } from './persist.js';
@@ -32,10 +33,14 @@ export async function wakeControllers(deletion: Deletion): Promise<Skipped | und
   if (!request.platform) return NO_PLATFORM;
   watch.woken = watch.signals;
   watch.revivedAt = Date.now();
+  watch.wakeIsOwed = false;
   if (!watch.situation()?.needsWaking()) return new Skipped('nothing needs it');
   const woken = await change('Wake the cloud controller manager', timing.listingLife)
     .wakeControllers(deletion.target)
-    .catch((error: unknown) => warn(deletion, 'The cloud controller manager was not woken', error));
+    .catch((error: unknown) => {
+      watch.wakeIsOwed = passesWithTime(refusalIn(error)) && patched('wake-again');
+      return warn(deletion, 'The cloud controller manager was not woken', error);
+    });
   if (woken.length === 0) return new Skipped('nothing was woken');
   // A cluster that slept can be read only now.
   await watch.observe();
@@ -46,7 +51,8 @@ export async function wakeControllers(deletion: Deletion): Promise<Skipped | und
 export async function reviveIfDue(deletion: Deletion): Promise<boolean> {
   const { watch, timing } = deletion;
   const { stale = [], gaveUp } = watch.observation ?? {};
-  const relapsed = (stale.length > 0 || gaveUp) && Date.now() - watch.revivedAt > timing.longestRetry;
+  const relapsed =
+    (stale.length > 0 || gaveUp || watch.wakeIsOwed) && Date.now() - watch.revivedAt > timing.longestRetry;
   if (watch.woken < 0 || !(relapsed || watch.woken < watch.signals)) return false;
   await deletion.step('refresh secrets', refreshSecrets);
   await deletion.step('wake the CCM', wakeControllers);

@@ -1,6 +1,7 @@
-import { allHandlersFinished } from '@temporalio/workflow';
+import { allHandlersFinished, patched } from '@temporalio/workflow';
 import type { Move } from '../model/cluster.js';
 import { keysOf } from '../model/evidence.js';
+import { passesWithTime } from '../model/refusal.js';
 import type { Situation } from '../model/situation.js';
 import { backoff } from '../model/timing.js';
 import { change, read, refusalIn } from './activities.js';
@@ -25,6 +26,7 @@ export async function tend(deletion: Deletion, stage: Stage): Promise<void> {
     if (findings.inDoubt) await surveyUntilAnswered(deletion, 'List what is left', 'platform');
     const situation = watch.situation();
     if (!situation) return;
+    watch.settleUnanswered(situation);
     const nudges = deletion.nudges;
     const halted = deletion.halts().length > 0;
     const free = !halted && allHandlersFinished() && !findings.inDoubt;
@@ -93,9 +95,11 @@ async function spareIfDue(deletion: Deletion, situation: Situation): Promise<voi
   watch.spared = true;
   await change("Turn off the platform's own clean-up", timing.listingLife)
     .deleteClusterObject(target, top, true)
-    .catch((error: unknown) =>
-      deletion.warn(`The platform's own clean-up was not turned off: ${refusalIn(error).message}`),
-    );
+    .catch((error: unknown) => {
+      const refusal = refusalIn(error);
+      if (passesWithTime(refusal) && patched('spare-again')) watch.spared = false;
+      deletion.warn(`An attempt to turn off the platform's own clean-up failed: ${refusal.message}`);
+    });
 }
 
 export async function rehearse(deletion: Deletion): Promise<void> {

@@ -1,9 +1,11 @@
+import { patched } from '@temporalio/workflow';
 import type { Halt, Move, Observation } from '../model/cluster.js';
 import { present, unique } from '../model/collections.js';
 import type { Blocker, Entry } from '../model/document.js';
 import { withObservation } from '../model/ledger.js';
 import { finalizerBlocker, platformBlocker } from '../model/object-blockers.js';
 import type { Trouble, WatchMemory } from '../model/protocol.js';
+import { passesWithTime } from '../model/refusal.js';
 import { DRAINED, Situation } from '../model/situation.js';
 import { doubtAboutSite, platformHalts } from '../model/standstill.js';
 import { count } from '../model/text.js';
@@ -30,6 +32,12 @@ export class Watch {
   changedAt = Date.now();
   /** It is the platform's turn to be asked, so what stands in the way of that is a blocker. */
   asking = false;
+  /** The platform was asked and no answer came, so it may be at work. */
+  unanswered = false;
+  /** The last waking failed for a reason that passes. */
+  wakeIsOwed = false;
+  /** Claims whose deletion was cut short, perhaps before that of the pods that hold them. */
+  halfDeleted: string[] = [];
   /** The platform has been told to leave what the cluster's controllers made. */
   spared = false;
   /** The deletion has succeeded, so an API server that is silent has gone with its cluster. */
@@ -40,9 +48,9 @@ export class Watch {
 
   constructor(private readonly deletion: Deletion) {}
 
-  memory(): WatchMemory {
-    const { signals, woken, changedAt, digest } = this;
-    return { signals, woken, changedAt, digest, troubles: [...this.troubles] };
+  memory(): WatchMemory & Pick<Watch, 'unanswered' | 'wakeIsOwed' | 'halfDeleted'> {
+    const { signals, woken, changedAt, digest, unanswered, wakeIsOwed, halfDeleted } = this;
+    return { signals, woken, changedAt, digest, unanswered, wakeIsOwed, halfDeleted, troubles: [...this.troubles] };
   }
 
   restore(memory: WatchMemory | undefined): void {
@@ -98,6 +106,21 @@ export class Watch {
     this.digest = digest;
   }
 
+  /**
+   * After an asking with no answer, an object that has vanished was either deleted or moved.
+   * The cloud tells which: a cluster that was moved still has its machines.
+   */
+  settleUnanswered(situation: Situation): void {
+    const { ledger, inventory, inDoubt } = this.deletion.findings;
+    const { cluster } = ledger;
+    if (!this.unanswered || situation.top || !cluster?.destroys.length || inDoubt) return;
+    const standing = cluster.destroys.flatMap((selector) => situation.select(selector));
+    const unseen = inventory?.gaps.some(({ hides }) => !hides);
+    if (unseen || standing.some(({ role }) => role === 'workload') || !patched('settle-unanswered-asking')) return;
+    cluster.asked = true;
+    this.unanswered = false;
+  }
+
   /** Writes down what the next observation may no longer show. */
   takeNotes(situation: Situation): void {
     const { ledger } = this.deletion.findings;
@@ -108,6 +131,17 @@ export class Watch {
     ledger.cluster.expired = unique([...ledger.cluster.expired, ...expired]);
     const entries = [...ledger.objects, ...pending.map((object) => situation.entryOf(object))];
     ledger.objects = [...new Map(entries.map((entry) => [entry.id, entry])).values()];
+  }
+
+  /** What the situation calls for, and what is left of earlier moves. A claim's pods stay while any data is unsafe. */
+  movesIn(situation: Situation): Move[] {
+    const moves = situation.moves(this.deletion.findings.gone);
+    if (moves.some(({ action }) => action === 'retain')) return moves;
+    const unfinished = situation.objects.filter(
+      ({ id, deletedAt }) =>
+        deletedAt && this.halfDeleted.includes(id) && !moves.some(({ object }) => object.id === id),
+    );
+    return [...moves, ...unfinished.map((object): Move => ({ action: 'delete', object }))];
   }
 
   isDue(move: Move): boolean {
@@ -135,8 +169,12 @@ export class Watch {
     const refusals = await this.act(() => change(summary, timing.listingLife).changeObjects(target, moves)).catch(
       (error: unknown) => moves.map(() => refusalIn(error)),
     );
-    moves.forEach(({ object: { id }, action }, index) => {
+    moves.forEach(({ object: { id, role }, action }, index) => {
       const refusal = refusals[index];
+      if (action === 'delete' && role === 'claim') {
+        this.halfDeleted = this.halfDeleted.filter((other) => other !== id);
+        if (refusal && passesWithTime(refusal) && patched('finish-deleting-claims')) this.halfDeleted.push(id);
+      }
       const earlier = this.troubles.get(id);
       const message = `${id} cannot be ${VERBS[action]}: ${refusal?.message ?? 'it is back as it was'}`;
       // Even a success counts as a try, so that what is undone at once is not redone without end.
