@@ -1,0 +1,116 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { Faults } from './faults.js';
+import { Installation } from './installation.js';
+import { killAll } from './processes.js';
+import { SCENARIOS, type World } from './scenarios.js';
+import type { FaultKind, Script } from './script.js';
+import type { Servers } from './servers.js';
+import { type Census, Stage } from './stage.js';
+import { User } from './user.js';
+import {
+  Failure,
+  judgeCloud,
+  judgeObjects,
+  judgeProcesses,
+  judgeReceipt,
+  type Problem,
+  readReceipt,
+} from './verdict.js';
+
+export interface RunOptions {
+  /** After this long with no progress and no fault, a deletion counts as hung. */
+  patienceMs?: number;
+  /** Once the run is judged, do damage of every kind and judge it again. */
+  sabotage?: boolean;
+  /** Ends the run early, leaving nothing behind. */
+  signal?: AbortSignal;
+}
+
+export interface Outcome {
+  script: Script;
+  problems: Problem[];
+  afterSabotage: Problem[];
+  fired: FaultKind[];
+  remarks: string[];
+  calls: number;
+  changes: number;
+  seconds: number;
+  log: string[];
+}
+
+const LAST_PROCESS_MS = 15_000;
+
+function armBlows(faults: Faults, user: User, installation: Installation): void {
+  const oneOf = <T>(candidates: T[], size: number) => [candidates[Math.floor(size * candidates.length)]];
+  Object.assign(faults.blows, {
+    'kill-command': (size) => killAll(oneOf(user.commandPids(), size)),
+    'kill-worker': (size) => killAll(oneOf(installation.workerPids(), size)),
+    'kill-temporal': async () => killAll(await installation.serverPids()),
+    'kill-keeper': async () => killAll(await installation.embedded('keeper.js')),
+    'kill-everything': async () =>
+      killAll([...(await installation.embedded()), ...installation.workerPids(), ...user.commandPids()]),
+    'second-command': () => user.runCommand(),
+    'expire-credentials': () => user.expireCredentials(),
+  } satisfies Faults['blows']);
+}
+
+async function judgeWorld(world: World, before: Census, receipt: unknown): Promise<Problem[]> {
+  const now = await world.census();
+  return [...judgeCloud(world, now), ...(await judgeObjects(world)), ...judgeReceipt(receipt, world, before, now)];
+}
+
+async function judgeSabotaged({ shell }: Stage, world: World, before: Census, receipt: any): Promise<Problem[]> {
+  await world.vandalize();
+  const survivors = Object.keys(world.baseline).map((id) => ({ id, fate: 'deleted' }));
+  const forged = { ...receipt, resources: [...receipt.resources, ...survivors] };
+  const stray = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)', shell.settings.DECOM_HOME]);
+  const processes = await judgeProcesses(shell.folder, 0).finally(() => stray.kill('SIGKILL'));
+  return [...(await judgeWorld(world, before, forged)), ...processes];
+}
+
+/** Builds the script's world, deletes its cluster under its faults, and judges what is left. */
+export async function run(script: Script, servers: Servers, options: RunOptions = {}): Promise<Outcome> {
+  const { patienceMs = 180_000, sabotage, signal } = options;
+  const start = Date.now();
+  const lines: string[] = [];
+  const log = (line: string) => void lines.push(`${((Date.now() - start) / 1000).toFixed(2).padStart(7)} ${line}`);
+  log(JSON.stringify(script));
+  const faults = new Faults(script.faults, log);
+  const stage = await Stage.open(`c${script.seed}-${randomBytes(2).toString('hex')}`, servers, faults);
+  const { shell } = stage;
+  const installation = new Installation(shell, log);
+  const [problems, afterSabotage]: [Problem[], Problem[]] = [[], []];
+  let user: User | undefined;
+  try {
+    const world = await SCENARIOS[script.scenario]!.build(stage, script.ailing);
+    const before = await world.census();
+    await installation.start(script.workers);
+    user = new User(shell, world, installation, faults, log);
+    armBlows(faults, user, installation);
+    faults.start();
+    const printed = await user.seeItThrough(patienceMs, signal);
+
+    // "Deleted" must be true when it is said, so no controller may finish the job afterwards.
+    faults.stop();
+    await world.stop?.();
+    const receipt = await readReceipt(shell.settings.DECOM_HOME);
+    problems.push(...(await judgeWorld(world, before, receipt ?? (printed.startedAt ? undefined : printed))));
+    await user.awaitOthers(patienceMs);
+    await installation.stop();
+    problems.push(...(await judgeProcesses(shell.folder, LAST_PROCESS_MS)));
+    if (sabotage) afterSabotage.push(...(await judgeSabotaged(stage, world, before, receipt)));
+  } catch (error) {
+    const { message, stack = message } = error as Error;
+    problems.push(error instanceof Failure ? { kind: error.kind, what: message } : { kind: 'harness', what: stack });
+  } finally {
+    faults.stop();
+    killAll(user?.commandPids() ?? []);
+    await installation.stop();
+    killAll(await installation.embedded());
+    await stage.close();
+  }
+  const { calls, changes, fired } = faults;
+  const [seconds, remarks] = [(Date.now() - start) / 1000, [...(user?.remarks ?? [])]];
+  return { script, problems, afterSabotage, fired: [...fired], remarks, calls, changes, seconds, log: lines };
+}

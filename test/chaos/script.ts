@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { SCENARIOS } from './scenarios.js';
+
+export const FAULT_KINDS = [
+  'kill-command',
+  'kill-worker',
+  'kill-temporal',
+  'kill-keeper',
+  'kill-everything',
+  'second-command',
+  'expire-credentials',
+  'lose-replies',
+  'throttling',
+  'server-errors',
+  'stale-listings',
+  'api-outage',
+] as const;
+export type FaultKind = (typeof FAULT_KINDS)[number];
+
+export interface Fault {
+  kind: FaultKind;
+  /** It begins `calls` calls after decom's change number `changes`; with no calls, at that very change. */
+  changes: number;
+  calls: number;
+  /** From 0 to 1: how long it lasts, or whom it hits. */
+  size: number;
+}
+
+/** All that a seed decides. */
+export interface Script {
+  seed: number;
+  scenario: string;
+  /** Its controllers are dead, or its platform's own deletion has gone wrong. */
+  ailing: boolean;
+  /** None, with the embedded server. */
+  workers: number;
+  faults: Fault[];
+}
+
+export function scriptFor(seed: number, only?: string): Script {
+  // Each choice has a name of its own, so that a new choice leaves the others as they were.
+  const fraction = (choice: string) =>
+    createHash('sha256').update(`${seed} ${choice}`).digest().readUInt32BE() / 2 ** 32;
+  const pick = <T>(choice: string, options: readonly T[]): T => options[Math.floor(fraction(choice) * options.length)]!;
+
+  const names = Object.keys(SCENARIOS);
+  const scenario = only ?? names[seed % names.length]!;
+  const { platform, changes } = SCENARIOS[scenario]!;
+  const ailing = Boolean(platform) && pick('ailing', [false, true]);
+  const workers = pick('workers', [0, 0, 0, 1, 1, 2]);
+  const impossible = [workers ? 'kill-keeper' : 'kill-worker', !platform && 'api-outage'];
+  const kinds = FAULT_KINDS.filter((kind) => !impossible.includes(kind))
+    .toSorted((a, b) => fraction(a) - fraction(b))
+    .slice(0, pick('faults', [3, 4, 5]));
+
+  const faults = kinds.map((kind): Fault => {
+    // These two need changes to follow them.
+    const latest = changes[Number(ailing)]! * (kind === 'lose-replies' || kind === 'stale-listings' ? 0.5 : 1);
+    const change = Math.floor(fraction(`${kind} changes`) * (latest + 1));
+    const atTheChange = change > 0 && pick(`${kind} at the change`, [false, true]);
+    const calls = atTheChange ? 0 : 1 + Math.floor(fraction(`${kind} calls`) * (change > 0 ? 15 : 120));
+    return { kind, changes: change, calls, size: fraction(`${kind} size`) };
+  });
+  return { seed, scenario, ailing, workers, faults };
+}
+
+export function describeScript({ seed, scenario, ailing, workers }: Script): string {
+  const topology = workers ? `${workers} worker${workers > 1 ? 's' : ''}` : 'embedded';
+  return `seed ${seed}: ${scenario}${ailing ? ', ailing' : ''}, ${topology}`;
+}
