@@ -18,8 +18,6 @@ export interface Cloud {
   clusterNames(): Promise<string[]>;
   /** For each kind, the actions that its deletion needs and that these credentials are predicted to lack. */
   deniedActions(kinds: string[]): Promise<Record<string, string[]>>;
-  /** Asks about one id of any type, spelled as its maker spelled it. Only the cloud's own word makes it absent. */
-  probe?(id: string): Promise<Presence>;
 }
 
 export type OpenCloud = (target: Target) => Promise<Cloud>;

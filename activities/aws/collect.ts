@@ -22,8 +22,11 @@ export async function collect(aws: Aws, kind: Kind, orders: Order[], stop: Abort
         )
         .catch(() => undefined)
     : undefined;
-  const removeOne = async (order: Order & { found: Listed }): Promise<Removal> =>
-    together ?? (stop.aborted ? { result: 'not-tried' } : kind.remove(aws, order.found, order));
+  const removeOne = async (order: Order & { found: Listed }): Promise<Removal> => {
+    const busy = [order.found, ...Object.keys(order.parts).map((id) => parts.get(id))].find((one) => one?.updating);
+    if (busy) return { result: 'preparing', waitingFor: `the update of ${busy.name} to end` };
+    return together ?? (stop.aborted ? { result: 'not-tried' } : kind.remove(aws, order.found, order));
+  };
   return [...settled, ...(await fewAtOnce().map(due, (order) => outcomeOf(order.id, removeOne(order))))];
 }
 

@@ -14,7 +14,7 @@ export function connect(listed: readonly Listed[], searched: ReadonlySet<string>
   const known = new Map(listed.flatMap(({ id, aliases = [] }) => present([...aliases, id]).map((name) => [name, id])));
   const resolve = (names?: string[]): string[] | undefined => names && present(names.map((name) => known.get(name)));
   const resources = resolveEdges(
-    listed.map(({ tags, mentions, managedBy = '', ...item }) => ({
+    listed.map(({ tags, mentions, updating, managedBy = '', ...item }) => ({
       ...item,
       ...(known.has(managedBy) && { partOf: managedBy, manager: undefined }),
       vouchers: resolve(item.vouchers),

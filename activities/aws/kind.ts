@@ -13,6 +13,8 @@ export type Found<Detail = unknown> = Untagged<Detail> & {
   mentions?: Mention[];
   /** Its parent, if that is listed. Otherwise it stays its `manager`'s. */
   managedBy?: string;
+  /** Neither it nor its parent can be deleted until that has ended. */
+  updating?: boolean;
 };
 
 export type Listed<Detail = unknown> = Found<Detail> & Pick<Resource, 'id' | 'kind' | 'role' | 'marks'>;

@@ -27,7 +27,7 @@ test("eksctl: what blocks the stacks goes first, and then the stacks take their 
 
   const removal = expectOnly(world, [cluster.logGroupArn]);
   const waits = async () => (await world.decom.status(name).catch(() => undefined))?.waitingFor.join();
-  await expect.poll(waits).toMatch(/update/);
+  await expect.poll(waits).toMatch(/the update of ng-1/);
   await endUpdate();
   await removal;
 
@@ -98,7 +98,7 @@ test('an EKS cluster with no tag is the cluster, and its VPC is confirmed but no
 
   const endUpdate = await aws.startEksUpdate(account, cluster.arn);
   await world.decom.claim(name, [cluster.arn]);
-  await expect.poll(async () => (await world.decom.status(name)).waitingFor.join()).toMatch(/EKS cluster.*update/);
+  await expect.poll(async () => (await world.decom.status(name)).waitingFor.join()).toMatch(/waiting for .*update/);
   await endUpdate();
   const receipt = await world.ended();
   expect(receipt.state).toBe('deleted');

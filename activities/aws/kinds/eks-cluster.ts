@@ -22,7 +22,7 @@ export function clusterArn({ partition, region, account }: Aws, name: string): s
 
 export const untagEks: Kind['untag'] = ({ eks }, { id }, tagKeys) => eks.untagResource({ resourceArn: id, tagKeys });
 
-function toFound({ tagNames, madeByPlatform }: Aws, cluster: Cluster): Found<string> {
+function toFound({ tagNames, madeByPlatform }: Aws, cluster: Cluster): Found {
   const { arn, name = '', status, resourcesVpcConfig: vpc = {}, identity } = cluster;
   const tags = tagsFrom(cluster.tags);
   const isCluster = tagNames.includes(name) && (!madeByPlatform || Boolean(marksOf(tags, tagNames).owned));
@@ -41,11 +41,11 @@ function toFound({ tagNames, madeByPlatform }: Aws, cluster: Cluster): Found<str
     protection: cluster.deletionProtection ? 'deletion protection' : undefined,
     activity: 'running',
     createdAt: cluster.createdAt?.toISOString(),
-    detail: status,
+    updating: status === 'UPDATING',
   };
 }
 
-export const eksCluster: Kind<string> = {
+export const eksCluster: Kind = {
   name: 'eks-cluster',
   singular: 'EKS cluster',
   plural: 'EKS clusters',
@@ -67,8 +67,7 @@ export const eksCluster: Kind<string> = {
 
   untag: untagEks,
 
-  async remove({ eks }, { name, detail: status }, { liftProtection }) {
-    if (status === 'UPDATING') return { result: 'preparing', waitingFor: 'its update to end' };
+  async remove({ eks }, { name }, { liftProtection }) {
     if (liftProtection) {
       await eks.updateClusterConfig({ name, deletionProtection: false });
       return { result: 'changed', why: 'its deletion protection is being lifted' };

@@ -9,7 +9,7 @@ import { clusterArn, clusterNameIn, clustersIn, unlessBusy, untagEks } from './e
 
 const UUID_LENGTH = 36;
 
-function toFound(aws: Aws, group: Nodegroup): Found<string> {
+function toFound(aws: Aws, group: Nodegroup): Found {
   const { nodegroupName: name, clusterName = '', status, resources = {}, health } = group;
   const cluster = clusterArn(aws, clusterName);
   const issues = (health?.issues ?? []).map(({ code, message }) => `${code}: ${message}`).join('; ');
@@ -34,7 +34,7 @@ function toFound(aws: Aws, group: Nodegroup): Found<string> {
     ]),
     leaving: status === 'DELETING',
     failure: status === 'DELETE_FAILED' ? `its deletion failed: ${issues}` : undefined,
-    detail: status,
+    updating: status === 'UPDATING',
   };
 }
 
@@ -47,7 +47,7 @@ async function groupsOf({ eks }: Aws, clusterName: string): Promise<Nodegroup[]>
   return present(described.map((answer) => answer?.nodegroup));
 }
 
-export const nodeGroup: Kind<string> = {
+export const nodeGroup: Kind = {
   name: 'node-group',
   singular: 'node group',
   plural: 'node groups',
@@ -68,8 +68,6 @@ export const nodeGroup: Kind<string> = {
 
   untag: untagEks,
 
-  async remove({ eks }, { id, name: nodegroupName, detail: status }) {
-    if (status === 'UPDATING') return { result: 'preparing', waitingFor: 'its update to end' };
-    return unlessBusy(eks.deleteNodegroup({ clusterName: clusterNameIn(id), nodegroupName }));
-  },
+  remove: ({ eks }, { id, name: nodegroupName }) =>
+    unlessBusy(eks.deleteNodegroup({ clusterName: clusterNameIn(id), nodegroupName })),
 };

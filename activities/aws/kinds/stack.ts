@@ -14,7 +14,7 @@ async function importersOf({ cloudFormation: client }: Aws, { Outputs = [] }: St
   return unique(present(importers.flat())).map((name) => called('CloudFormation::Stack', name));
 }
 
-async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found<string>> {
+async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found> {
   const { StackId: id, StackName: name, StackStatus: status, Tags: tags = [] } = stack;
   const leaving = status === 'DELETE_IN_PROGRESS';
   const matters = wanted || marksOf(tags, aws.tagNames).owned;
@@ -29,12 +29,12 @@ async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found<s
     ...(matters && (await membersOf(aws, id))),
     heldBy: matters && !leaving ? await importersOf(aws, stack) : [],
     leaving,
+    updating: /(?<!REVIEW|DELETE)_IN_PROGRESS$/.test(status ?? ''),
     failure: status === 'DELETE_FAILED' ? `its deletion failed: ${stack.StackStatusReason}` : undefined,
-    detail: status,
   };
 }
 
-export const stack: Kind<string> = {
+export const stack: Kind = {
   name: 'stack',
   singular: 'CloudFormation stack',
   plural: 'CloudFormation stacks',
@@ -69,8 +69,7 @@ export const stack: Kind<string> = {
       : {};
   },
 
-  async remove({ cloudFormation }, { id: StackName, detail: status = '' }, { liftProtection }) {
-    if (/(?<!REVIEW)_IN_PROGRESS$/.test(status)) return { result: 'preparing', waitingFor: `the end of ${status}` };
+  async remove({ cloudFormation }, { id: StackName }, { liftProtection }) {
     if (liftProtection)
       await cloudFormation.updateTerminationProtection({ StackName, EnableTerminationProtection: false });
     await cloudFormation.deleteStack({ StackName });
