@@ -300,6 +300,7 @@ export class Decom {
         workflowId: id,
         taskQueue: this.backend.taskQueue(id),
         staticSummary: `${job} \`${request.name}\``,
+        staticDetails: `For every resource and its evidence: \`decom report ${id}\``,
         memo: { [MEMO_KEY]: record },
         args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
       }),

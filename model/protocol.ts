@@ -16,6 +16,8 @@ export const STATUS_QUERY = 'status';
 export const CREDENTIALS_SIGNAL = 'credentialsUpdated';
 export const RETRY_SIGNAL = 'retry';
 export const MEMO_KEY = 'decom';
+/** For people. A large record is compressed, and so unreadable in Temporal's UI. */
+export const BRIEF_MEMO_KEY = 'brief';
 export const REFUSAL_FAILURE = 'Refusal';
 /** Search attributes, all of the type Keyword. */
 export const ATTRIBUTES = { cluster: 'DecomCluster', cloud: 'DecomCloud', state: 'DecomState' } as const;

@@ -5,6 +5,8 @@ import { messageOf, RequestError } from '../model/errors.js';
 export type Log = Logger;
 
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'silent'];
+/** The SDK's warning about the queue for changes, which has only activities. */
+const BY_DESIGN = 'No workflows registered';
 
 /** One JSON object a line, on standard error. */
 export function openLog(): Log {
@@ -27,7 +29,7 @@ export function forTemporal(log: Log): TemporalLogger {
   const at =
     (level: 'trace' | 'debug' | 'warn' | 'error'): TemporalLogger['info'] =>
     (message, fields) =>
-      log[level](fields ?? {}, message);
+      log[message.startsWith(BY_DESIGN) ? 'debug' : level](fields ?? {}, message);
   // What the SDK calls information is each worker's every change of state.
   const levels = { trace: at('trace'), debug: at('trace'), info: at('debug'), warn: at('warn'), error: at('error') };
   return {

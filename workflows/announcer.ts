@@ -16,6 +16,7 @@ export class Announcer {
     return CancellationScope.nonCancellable(async () => {
       // A local activity costs no round trip, and the end of every deletion waits for this one.
       const worker = proxyLocalActivities<Readings>({
+        summary: 'Ask whether the worker has a webhook',
         startToCloseTimeout: '5 seconds',
         retry: { maximumAttempts: 1 },
       });

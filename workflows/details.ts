@@ -6,28 +6,27 @@ import { abridge, count, markdownText } from '../model/text.js';
 const MOST_ITEMS = 10;
 const LONGEST_TEXT = 600;
 
-/** A command of decom's, to the end of its line. One with a backtick or a control character stays escaped text. */
-const COMMAND = /^(.*?: )(decom [ -_a-~]+)$/;
+/** Commands and flags, in printable ASCII with no backtick. In prose the UI would turn `--` into a dash, and curl quotes. */
+const CODE = /((?<=: |\()(?:decom|aws|az|kubectl) [ -_a-~]+?(?=\)|, then|$)|(?<= )--[a-z][\w-]*)/;
 
 function text(words: string): string {
-  return markdownText(words.length > LONGEST_TEXT ? `${words.slice(0, LONGEST_TEXT)}…` : words);
+  const parts = (words.length > LONGEST_TEXT ? `${words.slice(0, LONGEST_TEXT)}…` : words).split(CODE);
+  return parts.map((part, index) => (index % 2 === 1 ? `\`${part}\`` : markdownText(part))).join('');
 }
 
-function withCommand(line: string): string {
-  const [, words, command] = COMMAND.exec(line) ?? [];
-  return words && command ? `${text(words)}\`${command}\`` : text(line);
+function list(lines: string[]): string {
+  return lines.map((line) => `- ${text(line)}`).join('\n');
 }
 
-function section<Item>(title: string, items: Item[], show: (item: Item) => string): string | undefined {
-  if (items.length === 0) return undefined;
-  const rest = items.length > MOST_ITEMS && `and ${items.length - MOST_ITEMS} more`;
-  const lines = present([...items.slice(0, MOST_ITEMS).map(show), rest]);
-  return `**${title}**\n\n${lines.map((line) => `- ${line}`).join('\n')}`;
+function section(title: string, lines: string[]): string | undefined {
+  const rest = lines.length > MOST_ITEMS && `and ${lines.length - MOST_ITEMS} more`;
+  return lines.length > 0 ? `**${title}**\n${list(present([...lines.slice(0, MOST_ITEMS), rest]))}` : undefined;
 }
 
+/** A paragraph each, since the UI runs a nested list together. */
 function showBlocker({ reason, holds, remedy }: Blocker): string {
-  const held = holds.length > 0 && text(`It holds up ${count(holds.length, 'resource')}: ${abridge(holds)}`);
-  return present([text(reason), held, ...remedy.split('\n').map(withCommand)]).join('\n  - ');
+  const held = holds.length > 0 && `It holds up ${count(holds.length, 'resource')}: ${abridge(holds)}`;
+  return `**Blocker:** ${text(reason)}\n${list(present([held, ...remedy.split('\n')]))}`;
 }
 
 /** The Markdown that Temporal's UI shows as a workflow's current details. */
@@ -40,10 +39,11 @@ export function detailsOf(document: DeletionDocument): string {
   const signal = state === 'waiting-for-credentials' ? CREDENTIALS_SIGNAL : state === 'blocked' && RETRY_SIGNAL;
   return present([
     `**${state}**${step}${resources.length > 0 ? progress : ''}`,
-    message && withCommand(message),
-    section('Blockers', blockers, showBlocker),
+    message && text(message),
+    ...blockers.slice(0, MOST_ITEMS).map(showBlocker),
+    blockers.length > MOST_ITEMS && `There are ${blockers.length} blockers in all: \`decom status ${document.id}\``,
     signal && `Once that is mended, you can also send the signal \`${signal}\` from here, with no data.`,
-    section('Waiting for', waitingFor, text),
-    section('Warnings', warnings, text),
+    section('Waiting for', waitingFor),
+    section('Warnings', warnings),
   ]).join('\n\n');
 }

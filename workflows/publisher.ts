@@ -9,7 +9,15 @@ import {
 } from '@temporalio/workflow';
 import { announcementOf, briefBlockers } from '../model/announcement.js';
 import { awaitsPerson, type DeletionDocument, hasEnded, type State, tally } from '../model/document.js';
-import { attributesOf, type DeletionRecord, MEMO_KEY, type Progress, type PublisherMemory } from '../model/protocol.js';
+import {
+  attributesOf,
+  BRIEF_MEMO_KEY,
+  type DeletionRecord,
+  MEMO_KEY,
+  type Progress,
+  type PublisherMemory,
+} from '../model/protocol.js';
+import { summaryOf } from '../model/summary.js';
 import { Announcer } from './announcer.js';
 import { detailsOf } from './details.js';
 
@@ -52,7 +60,10 @@ export class Publisher {
     this.setAttributes(record);
     const gist = gistOf(record);
     const waitingSince = awaitsPerson(document.state) ? this.memory.waitingSince : undefined;
-    if (gist !== this.published) upsertMemo({ [MEMO_KEY]: { ...record, waitingSince } });
+    if (gist !== this.published) {
+      const brief = { ...summaryOf(document, waitingSince), blockers: briefBlockers(document) };
+      upsertMemo({ [BRIEF_MEMO_KEY]: brief, [MEMO_KEY]: { ...record, waitingSince } });
+    }
     this.published = gist;
   }
 
