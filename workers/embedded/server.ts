@@ -72,9 +72,9 @@ export async function untilReady({ port, serverPid }: Server, home: string): Pro
   }
 }
 
+/** Asked politely, it sleeps for over a second. It has no client left, and all that it has acknowledged is in its database. */
 export async function stopServer({ serverPid }: Server): Promise<void> {
-  if (isAlive(serverPid)) process.kill(serverPid, 'SIGTERM');
-  const deadline = Date.now() + STOP_LIMIT_MS;
-  while (isAlive(serverPid) && Date.now() < deadline) await sleep(20);
   if (isAlive(serverPid)) process.kill(serverPid, 'SIGKILL');
+  const deadline = Date.now() + STOP_LIMIT_MS;
+  while (isAlive(serverPid) && Date.now() < deadline) await sleep(5);
 }
