@@ -4,9 +4,9 @@ import type { Cloud } from './cloud.js';
 
 const SHORTEST_PAUSE_MS = 400;
 /** All the waits of one deletion together poll about this often: it is the last one left that decides its end. */
-const SHARED_PAUSE_MS = 1200;
+const SHARED_PAUSE_MS = 1500;
 /** After a long wait, the end may be seen this share of it late. */
-const LATENESS = 1 / 75;
+const LATENESS = 1 / 60;
 const LONGEST_PAUSE_MS = 15_000;
 const LONGEST_WAIT_MS = 60_000;
 /** Listings lag behind writes, so a resource may seem untouched for a while after its deletion was accepted. */
@@ -47,7 +47,7 @@ async function poll(
     if (outcomes.some(({ result }) => result !== 'going') || Date.now() - start > Math.min(atMostMs, LONGEST_WAIT_MS))
       return outcomes;
     const share = (waitsUnderWay.get(cloud) ?? 1) * Math.max(SHARED_PAUSE_MS, waited * LATENESS);
-    const pause = Math.min(LONGEST_PAUSE_MS, share, Math.max(SHORTEST_PAUSE_MS, waited / 3));
+    const pause = Math.min(LONGEST_PAUSE_MS, share, Math.max(SHORTEST_PAUSE_MS, waited * 0.75));
     await sleep(pause, undefined, { signal: stop }).catch(() => undefined);
     if (stop.aborted) return outcomes;
   }

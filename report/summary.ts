@@ -1,5 +1,5 @@
 import { present } from '../model/collections.js';
-import { type Blocker, type Estimate, type Fate, hasEnded, type State, tally } from '../model/document.js';
+import { type Blocker, type Fate, type FullEstimate, hasEnded, type State, tally } from '../model/document.js';
 import { count } from '../model/text.js';
 import { dollars, duration, moment, shortId, timeOf } from './format.js';
 import { type Content, html, joined, type Markup } from './markup.js';
@@ -52,10 +52,12 @@ export function header({ document }: View): Markup {
   </header>`;
 }
 
-function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf }: Estimate): Markup {
+function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf, unpriced = {} }: FullEstimate): Markup {
   const kept = keptMonthlyUsd > 0 && `, ${dollars(keptMonthlyUsd)} of it kept`;
+  const kinds = Object.keys(unpriced);
+  const leftOut = kinds.length > 0 && `. It has no price for: ${kinds.join(', ')}`;
   return html`<li class="tile estimate"><span><b>${dollars(monthlyUsd)}</b> a month for all that is listed${kept}</span>
-    <small>An estimate from list prices of ${pricesAsOf}, without traffic or discounts</small></li>`;
+    <small>An estimate from list prices of ${pricesAsOf}, without traffic or discounts${leftOut}</small></li>`;
 }
 
 export function totals(view: View): Content {
@@ -66,7 +68,7 @@ export function totals(view: View): Content {
     html`<li class="tile ${amounts[fate] > 0 ? fate : 'none'}"><b>${amounts[fate]}</b> ${view.badge(fate)}</li>`;
   return (
     resources.length > 0 &&
-    html`<ul class="totals" aria-label="Totals">${fates.map(tile)}${estimate?.monthlyUsd ? estimateTile(estimate) : ''}</ul>`
+    html`<ul class="totals" aria-label="Totals">${fates.map(tile)}${estimate && (estimate.monthlyUsd || estimate.unpriced) ? estimateTile(estimate) : ''}</ul>`
   );
 }
 
