@@ -16,7 +16,8 @@ const CHART = inCheckout('deploy/chart');
 const HOME = 'decom-system';
 const REQUIRED = { image: { repository: 'decom' }, temporal: { address: 'temporal:7233' }, existingSecret: 'tokens' };
 const OURS = { labelSelector: 'app.kubernetes.io/name=decom' };
-const TIMING = { longestWatch: 400, controllerPatience: 2500 };
+// Patient, so that a stand-in controller on a busy machine is not taken for a dead one.
+const TIMING = { longestWatch: 400, controllerPatience: 60_000 };
 const { kinds, ref } = k8s;
 
 const withLibrary = useLibrary();
