@@ -38,6 +38,8 @@ export interface Kind<Detail = unknown> extends KindLabel {
   global?: boolean;
   /** It has no bearing on networks, disks or load balancers, so the drain and the platform need not wait for its listing. */
   peripheral?: boolean;
+  /** Its listing is long, and the same whichever cluster is sought. */
+  sameForAll?: boolean;
   /** Its listing gives its parts by name rather than by id. */
   namesParts?: boolean;
   /** It has no tags of its own. */

@@ -1,12 +1,14 @@
 import { chunks, unique } from '../../model/collections.js';
 import type { Found, Kind, Listed, Query } from './kind.js';
 import type { Aws } from './session.js';
+import { sharing } from './shared-listings.js';
 import { handlesOf, marksOf, tagValue } from './tags.js';
 
 const VALUES_PER_FILTER = 200;
 
 export async function list(aws: Aws, kind: Kind, query: Query): Promise<Listed[]> {
-  return withMarks(aws, kind, await kind.list(aws, query));
+  const listing = (): Promise<Found[]> => kind.list(aws, query);
+  return withMarks(aws, kind, await (kind.sameForAll && !query.only ? sharing(aws, kind.name, listing) : listing()));
 }
 
 export function withMarks(aws: Aws, kind: Kind, found: Found[]): Listed[] {
@@ -22,7 +24,7 @@ export function withMarks(aws: Aws, kind: Kind, found: Found[]): Listed[] {
 
 /** Makes a listing once for all the kinds of a survey that read it. */
 export function once<T>(aws: Aws, { shared }: Query, listing: (aws: Aws) => Promise<T>): Promise<T> {
-  const result = shared?.get(listing) ?? listing(aws);
+  const result = shared?.get(listing) ?? sharing(aws, listing.name, () => listing(aws));
   shared?.set(listing, result);
   return result as Promise<T>;
 }

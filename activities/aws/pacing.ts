@@ -6,8 +6,9 @@ const REFILLS: { actions: RegExp; perSecond: number; bucket?: string }[] = [
   { actions: /^ec2:DeleteNatGateway$/, perSecond: 1 },
   { actions: /^ec2:Describe/, perSecond: 10 },
   // These two share one bucket of ten.
-  { actions: /^elasticloadbalancing:Describe/, perSecond: 8, bucket: 'balancer listings' },
-  { actions: /^elasticloadbalancing:/, perSecond: 2, bucket: 'balancer changes' },
+  { actions: /^elasticloadbalancing:Describe/, perSecond: 7, bucket: 'balancer listings' },
+  { actions: /^elasticloadbalancing:/, perSecond: 3, bucket: 'balancer changes' },
+  { actions: /^iam:/, perSecond: 10, bucket: 'iam' },
   { actions: /^route53:/, perSecond: 5, bucket: 'route53' },
   { actions: /./, perSecond: 5 },
 ];

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { classify } from '../../activities/aws/errors.js';
+import { sharing } from '../../activities/aws/shared-listings.js';
 import { marksOf } from '../../activities/aws/tags.js';
 
 test.for([
@@ -37,4 +38,15 @@ test.for<[Record<string, string>, string[]]>([
     ['dev'],
   );
   expect(Object.keys(marks).filter((mark) => marks[mark])).toEqual(expected);
+});
+
+test('deletions share a listing only if it began after they asked, and not its failure', async () => {
+  const aws = { callerArn: 'arn', region: 'eu-west-1' };
+  let started = 0;
+  const listing = async () => ++started;
+  const ask = (how = listing) => sharing(aws, 'balancers', how);
+  expect(await Promise.all([ask(), ask(), ask(), ask()])).toEqual([1, 2, 2, 2]);
+
+  const answers = await Promise.allSettled([ask(), ask(() => Promise.reject(new Error('expired'))), ask()]);
+  expect(answers.map((answer) => answer.value)).toEqual([3, undefined, 4]);
 });

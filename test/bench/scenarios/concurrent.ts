@@ -4,7 +4,7 @@ import { byAction, seconds } from '../report.js';
 import { openRig, type Scenario } from '../rig.js';
 import { peakMiB } from '../usage.js';
 
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 600_000;
 
 export const concurrent: Scenario = async (bench) => {
   const rig = await openRig(bench, { rateLimits: true });
