@@ -51,6 +51,11 @@ test("a platform's record of creation is evidence, and its reference is not", ()
   });
 });
 
+test('a borrowed network lends no evidence', () => {
+  const strangers = [thing('net', 'network'), thing('nat', 'plumbing'), thing('guest', 'workload')];
+  expect(fates([...strangers, thing('node', 'workload', OWNED)])).toEqual({ node: 'delete' });
+});
+
 test('a tenant keeps its way out, and a kept resource what it needs', () => {
   const resources = [
     thing('net', 'network', OWNED),

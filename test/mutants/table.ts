@@ -67,7 +67,7 @@ const OWNERSHIP = [
     'model/judgement',
     'resource.protection && !verdict.claimed',
     'false',
-    NOTHING_FOREIGN,
+    judgement('protected'),
   ),
   breaks(
     "plumbing of another cluster's is not deleted",
@@ -81,7 +81,7 @@ const OWNERSHIP = [
     'model/ownership',
     'Boolean(network.marks.owned && !network.marks.shared)',
     'true',
-    judgement('untagged plumbing'),
+    guards('a borrowed network lends no evidence'),
   ),
   breaks(
     'an untagged workload is a tenant',
