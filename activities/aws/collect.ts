@@ -1,4 +1,4 @@
-import { present } from '../../model/collections.js';
+import { present, unique } from '../../model/collections.js';
 import type { Order, Outcome } from '../../model/resource.js';
 import { outcomeOf, outcomeOfSecuring, recheck } from '../recheck.js';
 import { idsOf, type Kind, type Listed, type Removal } from './kind.js';
@@ -9,19 +9,13 @@ import { type Aws, fewAtOnce } from './session.js';
 /** Lists the batch again, and deletes only what is still as it was judged. */
 export async function collect(aws: Aws, kind: Kind, orders: Order[], stop: AbortSignal): Promise<Outcome[]> {
   const current = await listByIds(aws, kind, idsOf(orders));
-  const judged = kind.namesParts ? orders.flatMap((order) => Object.keys(order.parts)) : [];
-  const parts = await partsOf(aws, [...namedParts(current), ...judged]);
+  const judged = orders.flatMap((order) => Object.keys(order.parts));
+  const parts = await partsOf(aws, unique([...namedParts(current), ...judged]));
   const { settled, due } = recheck(orders, current, parts);
 
-  const tryTogether = due.length > 1 && !stop.aborted;
-  const together = tryTogether
-    ? await kind
-        .removeTogether?.(
-          aws,
-          due.map(({ found }) => found),
-        )
-        .catch(() => undefined)
-    : undefined;
+  const all = due.map(({ found }) => found);
+  const tryTogether = all.length > 1 && !stop.aborted;
+  const together = tryTogether ? await kind.removeTogether?.(aws, all).catch(() => undefined) : undefined;
   const removeOne = async (order: Order & { found: Listed }): Promise<Removal> => {
     const busy = [order.found, ...Object.keys(order.parts).map((id) => parts.get(id))].find((one) => one?.updating);
     if (busy) return { result: 'preparing', waitingFor: `the update of ${busy.name} to end` };

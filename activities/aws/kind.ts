@@ -40,8 +40,6 @@ export interface Kind<Detail = unknown> extends KindLabel {
   peripheral?: boolean;
   /** Its listing is long, and the same whichever cluster is sought. */
   sameForAll?: boolean;
-  /** Its listing gives its parts by name rather than by id. */
-  namesParts?: boolean;
   /** It has no tags of its own. */
   untagged?: boolean;
   /** The tag on what it manages. While it cannot be listed, that stays. */

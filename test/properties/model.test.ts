@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Account, accounts, HOME, settings } from './accounts.js';
-import { isHeldBack } from './open-faults.js';
 import { Run } from './run.js';
 import { causeOf, type Ending, falseAlarms, harm, leaks, surprises, Truth } from './truth.js';
 
@@ -18,9 +17,9 @@ function deleted(account: Account) {
   return endings.get(key)!;
 }
 
-function holds(property: string, complaints: (account: Account) => string[], cases = CASES) {
+function holds(complaints: (account: Account) => string[], cases = CASES) {
   const check = (account: Account) => {
-    const found = isHeldBack(property, account) ? [] : complaints(account);
+    const found = complaints(account);
     if (found.length > 0) throw new Error(found.join('\n'));
   };
   fc.assert(fc.property(accounts, check), settings(cases));
@@ -29,19 +28,19 @@ function holds(property: string, complaints: (account: Account) => string[], cas
 const isSteered = ({ words }: Account) => words.some(({ after }) => after !== undefined);
 
 test('nothing foreign or kept is deleted, changed or cut off', () => {
-  holds('harm', (account) => harm(account, deleted(account).ending));
+  holds((account) => harm(account, deleted(account).ending));
 });
 
 test("`deleted` means that whatever is left of the cluster's is listed, and stays for a reason", () => {
-  holds('leaks', (account) => leaks(account, deleted(account).ending));
+  holds((account) => leaks(account, deleted(account).ending));
 });
 
 test('`blocked` names a real blocker', () => {
-  holds('blockers', (account) => falseAlarms(account, deleted(account).ending));
+  holds((account) => falseAlarms(account, deleted(account).ending));
 });
 
 test('what the plan said is what the deletion does, and the cloud refuses none of it', () => {
-  holds('plan', (account) => {
+  holds((account) => {
     const { plan, ending, refusals } = deleted(account);
     return isSteered(account) ? [] : [...surprises(account, plan, ending), ...(account.denied ? [] : refusals)];
   });
@@ -62,7 +61,7 @@ test('the order of listings and of calls does not matter', () => {
     ];
     return listed === shuffled ? [] : [listed, shuffled];
   };
-  holds('order', differences, CASES / 2);
+  holds(differences, CASES / 2);
 });
 
 /** Does what each remedy offers, as someone would who knows the truth. */
@@ -88,14 +87,14 @@ test('following the remedies ends every blocked deletion, and harms nothing', ()
       ending = run.settle();
     }
     if (ending.state !== 'deleted') return [`it is still ${ending.state} by ${ending.blockers.map(({ id }) => id)}`];
-    return [...(isHeldBack('harm', account) ? [] : harm(account, ending)), ...leaks(account, ending)];
+    return [...harm(account, ending), ...leaks(account, ending)];
   };
-  holds('remedies', follow, CASES / 4);
+  holds(follow, CASES / 4);
 });
 
 test('the generated accounts reach every outcome', () => {
   const reached: Record<string, number> = {};
-  holds('reach', (account) => {
+  holds((account) => {
     const { state, blockers, happenings } = deleted(account).ending;
     const truth = new Truth(account, happenings);
     const isRevoked = ({ id, with: cause }) =>

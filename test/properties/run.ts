@@ -158,7 +158,8 @@ export class Run {
     }
     const order = orderFor(verdict, this.judgement.graph, { label: 'run' });
     const current = tagOn ? cloud.sharedTags(cloud.list(tagOn)) : cloud.list(id);
-    const [settled] = recheck([order], current, new Map(current.map((item) => [item.id, item]))).settled;
+    const parts = [...current, ...Object.keys(order.parts).flatMap((part) => cloud.list(part))];
+    const [settled] = recheck([order], current, new Map(parts.map((item) => [item.id, item]))).settled;
     if (settled) return settled.result;
     if (tagOn) {
       cloud.untag(tagOn);

@@ -4,7 +4,6 @@ import { census } from '../sandbox/aws/index.js';
 import { useWorker } from '../world.js';
 import { type Account, accounts, describe, settings } from './accounts.js';
 import { buildInSandbox } from './in-sandbox.js';
-import { isHeldBack } from './open-faults.js';
 import { Run } from './run.js';
 import { type Ending, falseAlarms, type Happening, harm, leaks, surprises } from './truth.js';
 
@@ -18,10 +17,7 @@ const fitsSandbox = ({ words, platform, denied, things }: Account) =>
   things.every(({ kind }) => !['stack', 'bucket', 'iam-role'].includes(kind)) &&
   words.every(({ after }) => after === undefined);
 
-const chosen = fc.sample(
-  accounts.filter((account) => fitsSandbox(account) && !['harm', 'plan'].some((each) => isHeldBack(each, account))),
-  settings(4),
-);
+const chosen = fc.sample(accounts.filter(fitsSandbox), settings(4));
 
 test.for(chosen)('generated account %# ends in the sandbox as it does in memory', async (account) => {
   const world = await open();

@@ -55,7 +55,6 @@ export const nodeGroup: Kind = {
   role: 'workload',
   idPattern: arnOf('eks', 'nodegroup/'),
   peripheral: true,
-  namesParts: true,
   leavesTag: 'eks:nodegroup-name',
   filters: { id: 'arn', naming: { kind: 'eks-cluster', filters: ['arn'] } },
   actions: { list: 'eks:ListNodegroups', remove: ['eks:DeleteNodegroup'] },

@@ -42,7 +42,6 @@ export const stack: Kind = {
   role: 'accessory',
   idPattern: arnOf('cloudformation', 'stack/'),
   peripheral: true,
-  namesParts: true,
   leavesTag: 'aws:cloudformation:stack-name',
   actions: { list: 'cloudformation:DescribeStacks', remove: ['cloudformation:DeleteStack'] },
   endangers: [],
