@@ -4,13 +4,13 @@ import {
   type Blocker,
   type DeletionDocument,
   type Entry,
+  type Estimate,
   type Fate,
-  type FullEstimate,
   hasEnded,
   tally,
 } from '../model/document.js';
 import type { Answer } from '../model/protocol.js';
-import { abridge, count, printable } from '../model/text.js';
+import { abridge, count, dollars, printable } from '../model/text.js';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -57,10 +57,6 @@ export function totals({ resources, state }: DeletionDocument): string {
   ]).join(', ');
 }
 
-export function dollars(usd: number): string {
-  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
-}
-
 export function kindCounts(counts: Record<string, number>): string {
   return printable(
     Object.entries(counts)
@@ -69,11 +65,11 @@ export function kindCounts(counts: Record<string, number>): string {
   );
 }
 
-export function monthlyCost({ monthlyUsd, unpriced }: FullEstimate): string {
+export function monthlyCost({ monthlyUsd, unpriced }: Estimate): string {
   return `${dollars(monthlyUsd)} a month${unpriced ? `, plus what has no price here (${kindCounts(unpriced)})` : ''}`;
 }
 
-export function priceBasis({ pricesAsOf, pricesFor = [] }: FullEstimate): string {
+export function priceBasis({ pricesAsOf, pricesFor = [] }: Estimate): string {
   const basis = present([`From list prices of ${pricesAsOf}`, pricesFor.join(' and ')]).join(' for ');
   return `${printable(basis)}, without traffic, requests or discounts.`;
 }

@@ -1,11 +1,5 @@
-import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  ServiceError,
-  WorkflowExecutionAlreadyStartedError,
-  type WorkflowHandle,
-  WorkflowNotFoundError,
-} from '@temporalio/client';
+import { WorkflowExecutionAlreadyStartedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import type { Receipts } from '../activities/receipts.js';
 import { awaitsPerson, blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
 import { durationMs } from '../model/duration.js';
@@ -40,6 +34,7 @@ import { type Admission, admit } from './admission.js';
 import { startSearchable } from './attributes.js';
 import { askQuickly, type Backend } from './backend.js';
 import { Catalogue } from './catalogue.js';
+import { type FollowOptions, follow } from './follow.js';
 import { deletionId } from './identity.js';
 import { Roster } from './roster.js';
 import { admitUnsticking } from './unstick-admission.js';
@@ -49,20 +44,11 @@ export interface StartOptions {
   confirm?(plan: DeletionDocument): Promise<void> | void;
 }
 
-export interface FollowOptions {
-  onProgress?(document: DeletionDocument): void;
-  /** Stop following once only a person can help. */
-  untilBlocked?: boolean;
-  /** Stops the following, not the deletion. */
-  signal?: AbortSignal;
-}
-
 export interface CancelOptions {
   /** Answer after this long, even if calls are still in flight. The cancellation stands. */
   waitMs?: number;
 }
 
-const FOLLOW_MS = 300;
 const CANCEL_LOOK_MS = 100;
 
 /** Everything that the command line can do. Each `nameOrId` is a cluster's name or a deletion's id. */
@@ -157,40 +143,9 @@ export class Decom {
     return this.status(plan.id);
   }
 
-  async follow(nameOrId: string, { onProgress, untilBlocked, signal }: FollowOptions = {}): Promise<DeletionDocument> {
-    let document = await this.status(nameOrId);
-    const left = new AbortController();
-    let closing: AbortSignal | undefined;
-    try {
-      for (;;) {
-        onProgress?.(document);
-        const { id, state } = document;
-        const abandoned = state === 'interrupted' && !this.workersStay;
-        if (hasEnded(state) || abandoned || (untilBlocked && awaitsPerson(state)) || signal?.aborted) return document;
-        closing ??= await this.closingOf(id, left.signal);
-        const pause = (waker?: AbortSignal): Promise<void> =>
-          sleep(FOLLOW_MS + document.resources.length / 2, undefined, { signal: waker }).catch(() => undefined);
-        await Promise.race([pause(signal), pause(closing.aborted ? left.signal : closing)]);
-        if (signal?.aborted) return document;
-        document = await this.status(id).catch((error: unknown) => {
-          if (!(error instanceof ServiceError)) throw error;
-          return { ...document, waitingFor: ['Temporal does not answer'] };
-        });
-      }
-    } finally {
-      left.abort();
-    }
-  }
-
-  /** Raised when the workflow closes, so that the end is seen at once and not at the next look. */
-  private async closingOf(id: string, stop: AbortSignal): Promise<AbortSignal> {
-    const client = await this.backend.client();
-    // Temporal's client leaves a listener behind for each poll.
-    setMaxListeners(0, stop);
-    const closing = new AbortController();
-    const raise = (): void => closing.abort();
-    client.withAbortSignal(stop, () => client.workflow.getHandle(id).result()).then(raise, raise);
-    return closing.signal;
+  async follow(nameOrId: string, options: FollowOptions = {}): Promise<DeletionDocument> {
+    const first = await this.status(nameOrId);
+    return follow(this.backend, first, () => this.status(first.id), options);
   }
 
   async status(nameOrId: string): Promise<DeletionDocument> {

@@ -6,7 +6,7 @@ import { Decom } from './decom.js';
 import { EmbeddedBackend } from './embedded-backend.js';
 import type { scan as scanPlaces } from './scan.js';
 
-export type { Blocker, DeletionDocument, Entry, Estimate, Fate, FullEstimate, State, Step } from '../model/document.js';
+export type { Blocker, DeletionDocument, Entry, Estimate, Fate, State, Step } from '../model/document.js';
 export {
   ConflictError,
   InterruptedError,
@@ -25,7 +25,8 @@ export type {
 export type { Summary } from '../model/summary.js';
 export type { Timing } from '../model/timing.js';
 export type { ConfiguredTemporal } from '../workers/settings.js';
-export type { CancelOptions, Decom, FollowOptions, StartOptions } from './decom.js';
+export type { CancelOptions, Decom, StartOptions } from './decom.js';
+export type { FollowOptions } from './follow.js';
 export type { ScanDocument, ScannedCluster, ScannedPlace, ScanOptions, ScanRequest } from './scan.js';
 
 export interface DecomOptions {

@@ -3,7 +3,6 @@ import { PlaceScan } from '../activities/scan/index.js';
 import { type ScanDocument, type ScannedPlace, summarize } from '../model/scan.js';
 import { parseScanRequest, type ScanRequest } from '../model/scan-request.js';
 
-export type { Estimate, FullEstimate } from '../model/document.js';
 export type { ScanDocument, ScannedCluster, ScannedPlace } from '../model/scan.js';
 export type { ScanRequest } from '../model/scan-request.js';
 

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import type { Blocker, DeletionDocument, Entry, FullEstimate, Step } from '../model/document.js';
+import {
+  type Blocker,
+  type DeletionDocument,
+  type Entry,
+  type Estimate,
+  STATES,
+  type Step,
+} from '../model/document.js';
 import type { Answer } from '../model/protocol.js';
 import { idsSchema, section } from '../model/request.js';
 import type { Summary } from '../model/summary.js';
@@ -18,17 +25,7 @@ const texts = z.array(text);
 const time = z.iso.datetime();
 const amount = z.number().int().nonnegative();
 
-const state = z.enum([
-  'planned',
-  'running',
-  'interrupted',
-  'waiting-for-credentials',
-  'blocked',
-  'deleted',
-  'not-found',
-  'cancelled',
-  'failed',
-]);
+const state = z.enum(STATES);
 
 const entry = mirror<Entry>()(
   z.object({
@@ -67,7 +64,7 @@ const step = mirror<Step>()(
   }),
 );
 
-const estimate = mirror<FullEstimate>()(
+const estimate = mirror<Estimate>()(
   z.object({
     monthlyUsd: z.number(),
     keptMonthlyUsd: z.number(),

@@ -1,15 +1,18 @@
 import { indexBy } from './collections.js';
 
-export type State =
-  | 'planned'
-  | 'running'
-  | 'interrupted'
-  | 'waiting-for-credentials'
-  | 'blocked'
-  | 'deleted'
-  | 'not-found'
-  | 'cancelled'
-  | 'failed';
+export const STATES = [
+  'planned',
+  'running',
+  'interrupted',
+  'waiting-for-credentials',
+  'blocked',
+  'deleted',
+  'not-found',
+  'cancelled',
+  'failed',
+] as const;
+
+export type State = (typeof STATES)[number];
 
 export type Fate = 'delete' | 'deleted' | 'keep' | 'blocked';
 
@@ -39,10 +42,6 @@ export interface Estimate {
   monthlyUsd: number;
   keptMonthlyUsd: number;
   pricesAsOf: string;
-}
-
-/** An estimate, with what qualifies it. */
-export interface FullEstimate extends Estimate {
   /** The regions whose prices were used, wherever the resources lie. */
   pricesFor?: string[];
   /** How many of each kind may cost something, but have no price in the list. The sums leave them out. */
@@ -80,7 +79,7 @@ export interface DeletionDocument {
   waitingFor: string[];
   steps: Step[];
   warnings: string[];
-  estimate?: FullEstimate;
+  estimate?: Estimate;
   /** The services that the request leaves out. Whatever the cluster has there is neither deleted nor listed. */
   notLookedAt?: string[];
   startedAt?: string;

@@ -1,5 +1,5 @@
 import { unique } from './collections.js';
-import { countByKind, type Entry, type FullEstimate } from './document.js';
+import { countByKind, type Entry, type Estimate } from './document.js';
 import { AWS, AZURE, FREE_KINDS, PRICES_AS_OF } from './price-list.js';
 import type { Resource } from './resource.js';
 
@@ -81,7 +81,7 @@ export function monthlyUsd(resource: Resource): number | undefined {
   return usd && toCents(usd);
 }
 
-export function estimateOf(entries: readonly Entry[]): FullEstimate | undefined {
+export function estimateOf(entries: readonly Entry[]): Estimate | undefined {
   const inCloud = entries.filter(({ kind }) => !kind.startsWith('kubernetes/'));
   if (inCloud.length === 0) return undefined;
   const sum = (some: Entry[]): number => toCents(some.reduce((total, entry) => total + (entry.monthlyUsd ?? 0), 0));

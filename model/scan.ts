@@ -1,4 +1,4 @@
-import { countByKind, type Entry, type FullEstimate } from './document.js';
+import { countByKind, type Entry, type Estimate } from './document.js';
 import type { Liveness } from './liveness.js';
 import { estimateOf } from './prices.js';
 
@@ -22,7 +22,7 @@ export interface ScannedCluster extends ScanPlace, Liveness {
   left: Record<string, number>;
   /** How many blockers its plan would show, missing permissions to delete apart. */
   blockers: number;
-  estimate?: FullEstimate;
+  estimate?: Estimate;
   /** A command for a POSIX shell. Absent if no request can name this cluster. */
   plan?: string;
   whyNoPlan?: string;
@@ -37,7 +37,7 @@ export interface ScanDocument {
   /** The abandoned first, and the costliest of each sort first. */
   clusters: ScannedCluster[];
   /** Of all the abandoned clusters. What several of them list counts once. */
-  abandonedEstimate?: FullEstimate;
+  abandonedEstimate?: Estimate;
   notLookedAt?: string[];
 }
 

@@ -1,7 +1,7 @@
 import { present } from '../model/collections.js';
 import { type Entry, tally } from '../model/document.js';
-import { count } from '../model/text.js';
-import { dollars, duration, kindName, moment, shortId, timeOf } from './format.js';
+import { count, dollars } from '../model/text.js';
+import { duration, kindName, moment, shortId, timeOf } from './format.js';
 import { contentsOf } from './groups.js';
 import { type Content, html, joined, type Markup } from './markup.js';
 import { FATES, type View } from './view.js';

@@ -5,10 +5,6 @@ const UNITS = [
   ['s', 1],
 ] as const;
 
-const DOLLARS = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
-
-export const dollars = (amount: number): string => DOLLARS.format(amount);
-
 export function timeOf(text: string | undefined): number | undefined {
   const time = Date.parse(text ?? '');
   return Number.isNaN(time) ? undefined : time;

@@ -1,7 +1,7 @@
 import { present } from '../model/collections.js';
-import { type Blocker, type Fate, type FullEstimate, hasEnded, type State, tally } from '../model/document.js';
-import { count } from '../model/text.js';
-import { dollars, duration, moment, shortId, timeOf } from './format.js';
+import { type Blocker, type Estimate, type Fate, hasEnded, type State, tally } from '../model/document.js';
+import { count, dollars } from '../model/text.js';
+import { duration, moment, shortId, timeOf } from './format.js';
 import { type Content, html, joined, type Markup } from './markup.js';
 import { glyph, type View } from './view.js';
 
@@ -52,7 +52,7 @@ export function header({ document }: View): Markup {
   </header>`;
 }
 
-function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf, unpriced = {} }: FullEstimate): Markup {
+function estimateTile({ monthlyUsd, keptMonthlyUsd, pricesAsOf, unpriced = {} }: Estimate): Markup {
   const kept = keptMonthlyUsd > 0 && `, ${dollars(keptMonthlyUsd)} of it kept`;
   const kinds = Object.keys(unpriced);
   const leftOut = kinds.length > 0 && `. It has no price for: ${kinds.join(', ')}`;

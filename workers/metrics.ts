@@ -1,18 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { cloudCalls } from '../activities/cloud-calls.js';
-import { awaitsPerson, type State } from '../model/document.js';
+import { awaitsPerson, STATES } from '../model/document.js';
 import type { Summary } from '../model/summary.js';
 
-const STATES: State[] = [
-  'running',
-  'interrupted',
-  'waiting-for-credentials',
-  'blocked',
-  'deleted',
-  'not-found',
-  'cancelled',
-  'failed',
-];
+const RUN_STATES = STATES.filter((state) => state !== 'planned');
 
 /** No label names a cluster, an account or a resource, since anyone who can reach the port can read them. */
 export class Metrics {
@@ -40,7 +31,7 @@ export class Metrics {
     collectDefaultMetrics({ register: this.own });
     // A series that first appears at 1 shows no increase.
     for (const state of ['deleted', 'not-found', 'cancelled', 'failed']) this.ended.inc({ state }, 0);
-    for (const state of STATES.filter(awaitsPerson)) this.blocked.inc({ state }, 0);
+    for (const state of RUN_STATES.filter(awaitsPerson)) this.blocked.inc({ state }, 0);
     for (const outcome of ['delivered', 'failed']) this.webhooks.inc({ outcome }, 0);
     cloudCalls.on('call', ({ cloud, action, throttled }) => {
       this.calls.inc({ cloud, action });
@@ -56,7 +47,7 @@ export class Metrics {
   async render(deletions: Summary[] | undefined): Promise<string> {
     this.temporalUp.set(Number(deletions !== undefined));
     if (!deletions) return this.own.metrics();
-    for (const state of STATES) {
+    for (const state of RUN_STATES) {
       const inState = deletions.filter((deletion) => deletion.state === state);
       this.deletions.set({ state }, inState.length);
       if (!awaitsPerson(state)) continue;
