@@ -56,7 +56,12 @@ export function assess(
     const resource = withRecord(listed, witnessed.cluster);
     const tie = earlier.ties[resource.id];
     return tie && (tie.basis ?? resource.basis) === resource.basis
-      ? { ...resource, network: resource.network ?? tie.network, madeBy: resource.madeBy ?? tie.madeBy }
+      ? {
+          ...resource,
+          network: resource.network ?? tie.network,
+          madeBy: resource.madeBy ?? tie.madeBy,
+          doubt: resource.doubt ?? tie.doubt,
+        }
       : resource;
   });
   const inventory = { ...found, resources };
@@ -99,12 +104,13 @@ function tiesIn({ verdicts }: Judgement): Record<string, Tie> {
   const loose = [...verdicts.values()].filter(({ resource, restsOn }) => isDetachable(resource) || restsOn);
   // Only a disk that decom itself cuts loose stays its parent's. One that a person detaches may have been rescued.
   return Object.fromEntries(
-    loose.map(({ resource: { id, network, partOf, madeBy, role, astray, basis }, secure, restsOn }) => [
+    loose.map(({ resource: { id, network, partOf, madeBy, role, astray, basis, doubt }, secure, restsOn }) => [
       id,
       {
         network,
         madeBy: secure ? partOf : role === 'disk' ? madeBy : (restsOn ?? (astray ? madeBy : undefined)),
         basis: role === 'accessory' && restsOn ? basis : undefined,
+        doubt: restsOn ? undefined : doubt,
       },
     ]),
   );

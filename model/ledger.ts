@@ -15,6 +15,8 @@ export interface Tie {
   madeBy?: string;
   /** For what names another resource: the tie is void once it names anything else. */
   basis?: string;
+  /** It stands though what made the evidence ambiguous has gone. */
+  doubt?: string;
 }
 
 /** What a deletion has learned and cannot learn again. It survives continue-as-new, and is part of the receipt. */

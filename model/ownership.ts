@@ -153,6 +153,12 @@ export class Ownership {
     return (direct ?? vouchers.find(({ id }) => this.goes(id)))?.id;
   }
 
+  /** Now, or by a voucher that has since gone. */
+  private isVouchedFor(resource: Resource): boolean {
+    const { madeBy = '', holds } = resource;
+    return Boolean(this.voucherFor(resource)) || (!holds.includes(madeBy) && this.goes(madeBy));
+  }
+
   private isConfirmed(network: string): boolean {
     return this.grounds.ledger.networks?.includes(network) ?? false;
   }
@@ -185,6 +191,8 @@ export class Ownership {
         why: `listed under claim${marks.otherOwner ? `, though tagged ${marks.otherOwner}` : ''}`,
       };
     if (marks.shared) return { is: 'kept', why: `tagged ${marks.shared}`, lent: !evidence && !atHome };
+    const doubt = resource.doubt && !this.isVouchedFor(resource) && !marks.otherOwner ? resource.doubt : undefined;
+    if (doubt) return { is: 'doubtful', why: doubt };
     if (evidence) return this.withEvidence(resource, evidence);
     return this.withoutEvidence(resource);
   }
@@ -197,7 +205,7 @@ export class Ownership {
     if (this.goes(partOf)) return `goes with ${partOf}`;
     const voucher = this.voucherFor(resource) ?? (resource.vouchers && this.goes(madeBy) ? madeBy : undefined);
     if (voucher) return `named after the cluster, and joined to its ${voucher}`;
-    if (this.goes(madeBy)) return `${resource.holds.includes(madeBy ?? '') ? 'belongs to' : 'made by'} ${madeBy}`;
+    if (this.goes(madeBy)) return `${resource.holds.includes(madeBy ?? '') ? 'a part of' : 'made by'} ${madeBy}`;
     return undefined;
   }
 
@@ -214,6 +222,10 @@ export class Ownership {
       return { is: 'kept', why: `${evidence}, but it stores data; claim it, or set policy.data to delete` };
     }
     const ours: Standing = { is: 'ours', why: evidence, restsOn: this.voucherFor(resource) };
+    const served = present((resource.leadsTo ?? []).map((target) => this.graph.get(target))).find(
+      (target) => target.role === 'workload' && ['outsider', 'tenant'].includes(this.of(target).is),
+    );
+    if (served) return { is: 'doubtful', why: `${evidence}, but it leads to ${served.id}, which is not the cluster's` };
     if (recorded || this.goes(partOf) || this.goes(madeBy)) return ours;
     if (container || role === 'container') return this.withinBounds(resource, ours);
     return (ours.restsOn ? undefined : this.namesakeDoubt(resource, evidence)) ?? ours;
@@ -266,7 +278,9 @@ export class Ownership {
     if (isDetachable(resource) && !(home && role === 'plumbing')) {
       const isUsed = resource.referencedBy || this.graph.holdersOf(resource).some((holder) => this.goes(holder.id));
       const wasOurs = this.grounds.ledger.ties[resource.id] || (isUsed && !resource.commonlyShared);
-      const why = 'the cluster used it, but nothing shows that it owns it';
+      const why = resource.leadsTo
+        ? "it named something of the cluster's, but nothing shows that the cluster owns it"
+        : 'the cluster used it, but nothing shows that it owns it';
       return wasOurs ? { is: 'bystander', why } : OUTSIDER;
     }
     if (resource.referencedBy && !home) {

@@ -41,6 +41,7 @@ export function relevantTo(search: Search, resources: readonly Resource[]): Rele
           ...graph.heldBy(id),
           ...resource.needs,
           ...(resource.vouchers ?? []),
+          ...(suspects.has(id) ? (resource.leadsTo ?? []) : []),
           resource.network,
           resource.partOf,
         ])

@@ -100,6 +100,8 @@ export interface Resource {
   bundle?: boolean;
   /** For what belongs to no region: why a namesake in another one cannot be ruled out. */
   rival?: string;
+  /** Why the evidence for it is not enough, unless a voucher bears it out. */
+  doubt?: string;
   /** Why decom cannot do without it. */
   indispensable?: string;
   /** Its name alone ties it to the cluster, which is enough to list it. */

@@ -17,9 +17,10 @@ export async function collect(aws: Aws, kind: Kind, orders: Order[], stop: Abort
   const tryTogether = all.length > 1 && !stop.aborted;
   const together = tryTogether ? await kind.removeTogether?.(aws, all).catch(() => undefined) : undefined;
   const removeOne = async (order: Order & { found: Listed }): Promise<Removal> => {
-    const busy = [order.found, ...Object.keys(order.parts).map((id) => parts.get(id))].find((one) => one?.updating);
+    const own = present(Object.keys(order.parts).map((id) => parts.get(id)));
+    const busy = [order.found, ...own].find(({ updating }) => updating);
     if (busy) return { result: 'preparing', waitingFor: `the update of ${busy.name} to end` };
-    return together ?? (stop.aborted ? { result: 'not-tried' } : kind.remove(aws, order.found, order));
+    return together ?? (stop.aborted ? { result: 'not-tried' } : kind.remove(aws, order.found, order, own));
   };
   return [...settled, ...(await fewAtOnce().map(due, (order) => outcomeOf(order.id, removeOne(order))))];
 }

@@ -36,10 +36,11 @@ export function connect(listed: readonly Listed[], searched: ReadonlySet<string>
 function placeByNeighbours(resources: Resource[]): void {
   const byId = new Map(resources.map((resource) => [resource.id, resource]));
   const holders = indexBy(resources, ({ holds }) => holds);
-  const unplaced = resources.filter(({ network }) => !network);
+  // An identity or a bucket can serve any number of networks.
+  const unplaced = resources.filter(({ network, turn }) => !network && !turn);
   // Workloads first: a launch template lies where its group does, and the group where its subnets do.
   for (const resource of unplaced.sort((a, b) => Number(b.role === 'workload') - Number(a.role === 'workload'))) {
-    const used = [...resource.holds, ...resource.needs, ...(resource.leadsTo ?? [])].map((id) => byId.get(id));
+    const used = [...resource.holds, ...resource.needs].map((id) => byId.get(id));
     const networks = unique(present([...used, ...(holders.get(resource.id) ?? [])].map((other) => other?.network)));
     if (networks.length === 1) resource.network = networks[0];
   }

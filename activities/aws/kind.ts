@@ -40,6 +40,8 @@ export interface Kind<Detail = unknown> extends KindLabel {
   peripheral?: boolean;
   /** Its listing is long, and the same whichever cluster is sought. */
   sameForAll?: boolean;
+  /** It may use one of these kinds from any network, so it is listed whole when one of them is to go. */
+  uses?: string[];
   /** It has no tags of its own. */
   untagged?: boolean;
   /** The tag on what it manages. While it cannot be listed, that stays. */
@@ -61,7 +63,7 @@ export interface Kind<Detail = unknown> extends KindLabel {
   list(aws: Aws, query: Query): Promise<Found<Detail>[]>;
   /** Adds what takes a call of its own, for what concerns the cluster only. */
   inspect?(aws: Aws, resource: Resource, all: readonly Resource[]): Promise<Partial<Resource>>;
-  remove(aws: Aws, found: Listed<Detail>, order: Order): Promise<Removal>;
+  remove(aws: Aws, found: Listed<Detail>, order: Order, parts: Listed[]): Promise<Removal>;
   /** Tries a whole batch in one call. If that fails, `remove` finds out which of them is at fault. */
   removeTogether?(aws: Aws, found: Listed<Detail>[]): Promise<Removal>;
   /** Removes the tags with these keys. Where it is absent, EC2's own call serves for EC2's kinds. */

@@ -1,13 +1,13 @@
 import { present } from '../../model/collections.js';
-import { isRefusal, unlessGone } from '../../model/refusal.js';
-import { idsOf } from './kind.js';
-import { kindNamed } from './kinds/index.js';
-import { listByIds } from './listing.js';
+import { isRefusal } from '../../model/refusal.js';
+import { idsOf, serviceOf } from './kind.js';
+import { KINDS } from './kinds/index.js';
+import { list, listByIds } from './listing.js';
 import { type Aws, fewAtOnce, inRegion } from './session.js';
 import { taggedForCluster } from './tag-index.js';
 
-/** A cluster has at least one of these. A disk or a snapshot may be all that is left of one, or a copy. */
-const SIGNS_OF_A_CLUSTER = ['vpc', 'security-group', 'instance'];
+/** What a cluster may consist of that EC2's index of tags does not show. */
+const OUTSIDE_THE_INDEX = ['auto-scaling-group', 'classic-load-balancer', 'eks-cluster', 'load-balancer'];
 
 const answers = new WeakMap<Aws, string | undefined>();
 
@@ -25,21 +25,16 @@ async function searchRegions(aws: Aws): Promise<string | undefined> {
 }
 
 async function search(aws: Aws): Promise<string | undefined> {
-  const tagged = idsOf((await taggedForCluster(aws)).filter(({ marks }) => marks.owned));
-  const signs = SIGNS_OF_A_CLUSTER.map(kindNamed).map(async (kind) =>
-    idsOf(
-      await listByIds(
-        aws,
-        kind,
-        tagged.filter((id) => kind.idPattern?.test(id)),
-      ),
-    ),
-  );
-  const clusters = (
-    aws.skippedServices.includes('eks') ? [] : aws.tagNames.filter((name) => /^[\w-]+$/.test(name))
-  ).map(async (name) => (await unlessGone(aws.eks.describeCluster({ name })))?.cluster?.arn);
-  const [sign] = present((await Promise.all([...signs, ...clusters])).flat());
-  return sign && `a cluster of that name also lives in ${aws.region} (${sign})`;
+  const tagged = idsOf(await taggedForCluster(aws));
+  const kinds = KINDS.filter((kind) => !aws.skippedServices.includes(serviceOf(kind)));
+  const listings = kinds.map(async (kind) => {
+    if (OUTSIDE_THE_INDEX.includes(kind.name)) return list(aws, kind, {});
+    const ids = tagged.filter((id) => kind.idPattern?.test(id));
+    return ids.length > 0 ? listByIds(aws, kind, ids) : [];
+  });
+  // A snapshot there may be a mere copy.
+  const sign = (await Promise.all(listings)).flat().find(({ marks, data }) => !data && (marks.owned || marks.shared));
+  return sign && `a cluster of that name also lives in ${aws.region} (${sign.id})`;
 }
 
 async function unlessDenied(where: string, searching: Promise<string | undefined>): Promise<string | undefined> {

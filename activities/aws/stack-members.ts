@@ -1,7 +1,9 @@
 import { paginateListStackResources } from '@aws-sdk/client-cloudformation';
-import { unique } from '../../model/collections.js';
+import { parseDocument } from 'yaml';
+import { present, unique } from '../../model/collections.js';
 import { unlessGone } from '../../model/refusal.js';
 import { abridge } from '../../model/text.js';
+import type { Reference } from '../listed.js';
 import { gather } from './clients.js';
 import { called, type Found } from './kind.js';
 import type { Aws } from './session.js';
@@ -33,19 +35,51 @@ const SETTINGS = [
 /** Any other physical id is a name, which a resource of another kind could have too. */
 const UNIQUE_ID = /^arn:|^[a-z-]+-[0-9a-f]{8,}$/;
 
-export async function membersOf(aws: Aws, StackName: string | undefined): Promise<Pick<Found, 'parts' | 'protection'>> {
+/** `detail` has those whose deletion failed, and `reasons` says why. */
+type Members = Pick<Found<Reference[]>, 'parts' | 'holds' | 'protection' | 'detail'> & { reasons?: string[] };
+
+/** By logical id. Only the template says which members outlive their stack. */
+async function deletionPolicies(
+  { cloudFormation }: Aws,
+  StackName: string | undefined,
+): Promise<(logicalId: string) => unknown> {
+  const { TemplateBody = '' } =
+    (await unlessGone(cloudFormation.getTemplate({ StackName, TemplateStage: 'Processed' }))) ?? {};
+  const template = parseDocument(TemplateBody, { uniqueKeys: false });
+  return (logicalId) => template.getIn(['Resources', logicalId, 'DeletionPolicy']) ?? 'Delete';
+}
+
+function referencesTo(members: { type: string; id: string }[]): Reference[] {
+  return members.flatMap(({ type, id }) => [called(type, id), UNIQUE_ID.test(id) ? id : undefined]);
+}
+
+export async function membersOf(aws: Aws, StackName: string | undefined): Promise<Members> {
   const pages = paginateListStackResources({ client: aws.cloudFormation }, { StackName });
-  const members = ((await unlessGone(gather(pages, (page) => page.StackResourceSummaries))) ?? [])
+  const [summaries = [], policyOf] = await Promise.all([
+    unlessGone(gather(pages, (page) => page.StackResourceSummaries)),
+    deletionPolicies(aws, StackName),
+  ]);
+  const members = summaries
     .filter(({ ResourceStatus = '' }) => !/^DELETE_(COMPLETE|SKIPPED)$/.test(ResourceStatus))
-    .map(({ ResourceType = '', PhysicalResourceId: id = '' }) => ({ type: ResourceType.replace(/^AWS::/, ''), id }))
-    .filter(({ type }) => !SETTINGS.some((types) => types.test(type)));
+    .map(({ ResourceType = '', PhysicalResourceId: id = '', LogicalResourceId = '', ...state }) => ({
+      type: ResourceType.replace(/^AWS::/, ''),
+      id,
+      policy: policyOf(LogicalResourceId),
+      failure: state.ResourceStatus === 'DELETE_FAILED' && `${LogicalResourceId}: ${state.ResourceStatusReason}`,
+    }));
+  const resources = members.filter(({ type }) => !SETTINGS.some((types) => types.test(type)));
+  const retained = resources.filter(({ policy }) => policy === 'Retain' || policy === 'RetainExceptOnCreate');
+  const doomed = resources.filter((member) => !retained.includes(member));
   const isJudged = (type: string): boolean =>
     Object.entries(JUDGED).some(([service, types]) => types.test(type) && !aws.skippedServices.includes(service));
-  const unseen = unique(members.map(({ type }) => type)).filter((type) => !isJudged(type));
+  const unseen = unique(
+    doomed.filter(({ type, policy }) => !isJudged(type) || policy !== 'Delete').map(({ type }) => type),
+  );
   return {
-    parts: members
-      .filter(({ type }) => isJudged(type))
-      .flatMap(({ type, id }) => [called(type, id), UNIQUE_ID.test(id) ? id : undefined]),
-    protection: unseen.length > 0 ? `members that decom does not look at (${abridge(unseen, 5)})` : undefined,
+    parts: referencesTo(doomed.filter(({ type }) => isJudged(type))),
+    holds: referencesTo(retained),
+    protection: unseen.length > 0 ? `members whose fate decom cannot judge (${abridge(unseen, 5)})` : undefined,
+    detail: referencesTo(members.filter(({ failure }) => failure)),
+    reasons: present(members.map(({ failure }) => failure)),
   };
 }

@@ -56,7 +56,8 @@ export class Survey {
       const named = resources.flatMap(({ id }) => present([this.listed.get(id)]).flatMap(referencesOf));
       if (await this.listNetworks(inhabited)) continue;
       if (await this.listIds([...seeds, ...named])) continue;
-      if (await this.listNaming(resources.filter(({ id }) => suspects.has(id)))) continue;
+      const mayGo = this.mayGo(resources.filter(({ id }) => suspects.has(id)));
+      if ((await Promise.all([this.listNaming(mayGo), this.listUsers(mayGo)])).includes(true)) continue;
       const inspected = await fewAtOnce().map(resources, (resource) => this.inspect(resource, suspects, resources));
       return {
         resources: [...(await this.withRivals(inspected)), ...this.sharedTags(resources), ...this.unsupported(tagged)],
@@ -66,12 +67,17 @@ export class Survey {
     }
   }
 
-  /** A tag on what belongs to no region may be that of a namesake in another. */
+  /** A tag on what belongs to no region may be that of a namesake in another. Its users cannot all be seen, so their tags count. */
   private async withRivals(resources: Resource[]): Promise<Resource[]> {
     const isContestable = ({ kind, marks }: Resource): boolean =>
       Boolean(kindNamed(kind).global && (marks.owned || marks.shared));
     const rival = resources.some(isContestable) && (await rivalElsewhere(this.aws));
-    return resources.map((resource) => (rival && isContestable(resource) ? { ...resource, rival } : resource));
+    return resources.map((resource) => {
+      const { kind, marks, region } = resource;
+      const sharer = kindNamed(kind).peripheral && marks.owned && marks.otherUser && 'another cluster uses it';
+      const astray = region !== this.aws.region && `it lies in ${region}`;
+      return { ...resource, rival: sharer || (isContestable(resource) && (rival || astray)) || undefined };
+    });
   }
 
   private sharedTags(resources: Resource[]): Resource[] {
@@ -130,12 +136,22 @@ export class Survey {
     );
   }
 
-  private listNaming(suspects: Resource[]): Promise<boolean> {
+  /** Those who use what is shared by many matter only if it is to go. */
+  private mayGo(suspects: Resource[]): Resource[] {
     const asked = new Set(this.search.ids);
-    // Those who use what is shared by many matter only if it is to go.
-    const mayGo = suspects.filter(
+    return suspects.filter(
       ({ id, commonlyShared, marks, partOf }) => !commonlyShared || marks.owned || partOf || asked.has(id),
     );
+  }
+
+  private listUsers(mayGo: Resource[]): Promise<boolean> {
+    return this.listOnce(
+      ({ uses = [] }) => (mayGo.some(({ kind }) => uses.includes(kind)) ? ['all'] : []),
+      (kind) => list(this.aws, kind, {}),
+    );
+  }
+
+  private listNaming(mayGo: Resource[]): Promise<boolean> {
     return this.listOnce(
       ({ filters }) => mayGo.filter(({ kind }) => kind === filters?.naming?.kind).map(({ id }) => id),
       (kind, ids) => listMatching(this.aws, kind, kind.filters?.naming?.filters ?? [], ids),

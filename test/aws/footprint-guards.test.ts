@@ -17,7 +17,7 @@ describe('what belongs to no region', () => {
     expect((await world.plan()).blockers[0].reason).toMatch(/us-west-2 cannot be searched for a namesake/);
     account.allow('ec2:DescribeTags');
 
-    await aws.network(account.inRegion('us-east-1'), { tags });
+    await aws.volume(account.inRegion('us-east-1'), { tags });
     const blocked = await world.remove();
     expect(blockerIds(blocked)).toEqual(global.toSorted());
     expect(blocked.blockers[0].reason).toMatch(/also lives in us-east-1/);
@@ -55,13 +55,56 @@ describe('what belongs to no region', () => {
     await aws.dnsRecord(account, { zoneId: linked, name: 'db.a.example' });
     const zoneId = await aws.hostedZone(account, { name: 'b.example', tags });
     await aws.externalDnsRecord(account, { zoneId, name: 'theirs.b.example', owner: 'staging' });
+    await aws.dnsRecord(account, { zoneId, name: 'app.b.example' });
+    const values = ['"heritage=external-dns,external-dns/owner=staging"'];
+    await aws.dnsRecord(account, { zoneId, name: 'extdns-a-app.b.example', type: 'TXT', values });
+    const delegation = await aws.dnsRecord(account, {
+      zoneId,
+      name: 'eu.b.example',
+      type: 'NS',
+      values: ['ns.example'],
+    });
+    const alias = await aws.dnsNameOf(account, await aws.classicLoadBalancer(account, { subnetIds }));
+    const toTheirs = await aws.dnsRecord(account, { zoneId, name: 'www.b.example', alias });
+    await aws.eksCluster(account, { name: 'staging', subnetIds });
+    const theirPods = await aws.fargateProfile(account, {
+      cluster: 'staging',
+      role: await aws.role(account, { tags }),
+    });
+    const lentOut = await aws.role(account, { tags: { ...tags, ...aws.sharedWith('staging') } });
     await world.markBaseline();
 
     const plan = await world.plan();
-    expect(blockerIds(plan)).toEqual(expect.arrayContaining([theirRole, forUser, theirInstance, linked]));
+    const obstacles = [theirRole, forUser, theirInstance, linked, delegation, toTheirs, theirPods, lentOut];
+    expect(blockerIds(plan)).toEqual(obstacles.sort());
     expect(idsWith(plan, 'delete')).toEqual([]);
     expect(entry(plan, zoneId).fate).toBe('keep');
   });
+});
+
+test('an ownership record that fits two records decides for neither, even after one has gone', async () => {
+  const world = await open();
+  const { account, name: owner } = world;
+  const zoneId = await aws.hostedZone(account, { name: 'example.com' });
+  const theirs = [
+    await aws.dnsRecord(account, { zoneId, name: 'team.example.com' }),
+    await aws.dnsRecord(account, { zoneId, name: 'shop.example.com' }),
+  ];
+  await world.markBaseline();
+  await aws.externalDnsRecord(account, { zoneId, owner, name: 'a-team.example.com' });
+  const [ours, txt] = await aws.externalDnsRecord(account, {
+    zoneId,
+    owner,
+    name: 'a-shop.example.com',
+    formats: ['old'],
+  });
+
+  expect(blockerIds(await world.remove())).toEqual([ours, theirs[1]]);
+  await world.decom.claim(owner, [ours]);
+  await expect.poll(() => world.leftovers()).toEqual([txt]);
+  await world.decom.retry(owner);
+  expect(blockerIds(await world.settled())).toEqual([theirs[1]]);
+  expect(await world.leftovers()).toEqual([txt]);
 });
 
 test('a denied service is a named blocker, and the receipt says when it was left out', async () => {
@@ -177,6 +220,26 @@ describe('a stack', () => {
 
     expect((await removal).state).toBe('blocked');
     expect(world.changes()).not.toContain('cloudformation:DeleteStack');
+  });
+
+  test('is cleared of what CloudFormation cannot remove, but a member that it retains is left whole', async () => {
+    const world = await open();
+    const { account, tags } = world;
+    const zoneId = await aws.hostedZone(account, { name: 'example.com' });
+    await aws.dnsRecord(account, { zoneId, name: 'www.example.com' });
+    await world.markBaseline();
+    const [role, bucket] = [await aws.role(account), await aws.bucket(account, { keys: ['a', 'b'] })];
+    const RoleName = role.split('/').at(-1);
+    const members = {
+      Role: ['AWS::IAM::Role', RoleName],
+      Bucket: ['AWS::S3::Bucket', bucket.split(':').at(-1)],
+      Zone: ['AWS::Route53::HostedZone', zoneId, 'retain'],
+    };
+    await aws.stack(account, { name: 'extras', tags, members });
+    await account.clients.iam.attachRolePolicy({ RoleName, PolicyArn: await aws.policy(account, { tags }) });
+
+    expect((await world.remove({ policy: { data: 'delete' } })).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
   });
 
   test('keeps its members from being deleted one by one while it cannot be listed', async () => {

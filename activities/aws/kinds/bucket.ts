@@ -23,6 +23,30 @@ async function tagsOf(aws: Aws, name: string | undefined): Promise<Tag[]> {
   }
 }
 
+/** Says whether nothing is left in it. */
+export async function empty(aws: Aws, name: string | undefined): Promise<boolean> {
+  const address = addressOf(aws, name);
+  let start = {};
+  for (let page = 0; page < PAGES_AT_A_TIME; page++) {
+    const {
+      Versions = [],
+      DeleteMarkers = [],
+      IsTruncated,
+      NextKeyMarker,
+      NextVersionIdMarker,
+    } = await aws.s3.listObjectVersions({ ...address, ...start });
+    start = { KeyMarker: NextKeyMarker, VersionIdMarker: NextVersionIdMarker };
+    const Objects = [...Versions, ...DeleteMarkers].map(({ Key, VersionId }) => ({ Key, VersionId }));
+    if (Objects.length > 0) {
+      const { Errors = [] } = await aws.s3.deleteObjects({ ...address, Delete: { Objects, Quiet: true } });
+      const failures = Errors.map((failure) => ({ Error: failure }));
+      throwIfUnsuccessful('s3:DeleteObjectVersion', failures);
+    }
+    if (!IsTruncated) return true;
+  }
+  return false;
+}
+
 export const bucket: Kind = {
   name: 'bucket',
   singular: 'bucket',
@@ -62,21 +86,8 @@ export const bucket: Kind = {
   },
 
   async remove(aws, { name }) {
-    const address = addressOf(aws, name);
-    for (let page = 0; page < PAGES_AT_A_TIME; page++) {
-      const { Versions = [], DeleteMarkers = [], IsTruncated } = await aws.s3.listObjectVersions(address);
-      const Objects = [...Versions, ...DeleteMarkers].map(({ Key, VersionId }) => ({ Key, VersionId }));
-      if (Objects.length > 0) {
-        const { Errors = [] } = await aws.s3.deleteObjects({ ...address, Delete: { Objects, Quiet: true } });
-        throwIfUnsuccessful(
-          's3:DeleteObjectVersion',
-          Errors.map((failure) => ({ Error: failure })),
-        );
-      }
-      if (IsTruncated && Objects.length > 0) continue;
-      await aws.s3.deleteBucket(address);
-      return GONE;
-    }
-    return { result: 'preparing', waitingFor: 'the rest of its objects to be deleted' };
+    if (!(await empty(aws, name))) return { result: 'preparing', waitingFor: 'the rest of its objects to be deleted' };
+    await aws.s3.deleteBucket(addressOf(aws, name));
+    return GONE;
   },
 };

@@ -2,8 +2,8 @@ import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { indexBy, present, unique } from '../../../model/collections.js';
 import { hostHandle } from '../../../model/handles.js';
 import { unlessGone } from '../../../model/refusal.js';
-import { type Deed, deedsIn, holdsOnlyDeeds } from '../external-dns.js';
-import { addressCalled, type Found, GONE, type Kind, type Listed, type Removal } from '../kind.js';
+import { type Deed, deedsIn, newerTwinsOf } from '../external-dns.js';
+import { addressCalled, type Found, GONE, idsOf, type Kind, type Listed, type Removal } from '../kind.js';
 import { once } from '../listing.js';
 import { plainName, recordId, recordSetsOf, valuesOf } from '../record-sets.js';
 import { type Aws, fewAtOnce } from '../session.js';
@@ -25,35 +25,60 @@ function clusterIn(owner: string): string {
   return owner.replace(/^kops-(?=.*\.)/, '');
 }
 
-function toFound(aws: Aws, zone: string, set: ResourceRecordSet, deeds: Deed[], ownZones: Zone[]): DnsRecord {
+/** What is known of the zones around a record. */
+interface Setting {
+  zone: string;
+  all: Zone[];
+  own: Zone[];
+}
+
+/** What external-dns's records say. Even a guess protects a record that is another's. */
+function byDeeds({ tagNames }: Aws, deeds: Deed[]): Pick<DnsRecord, 'mentions' | 'evidence' | 'doubt'> {
+  const isOurs = ({ owner }: Deed): boolean => tagNames.includes(clusterIn(owner));
+  const counted = deeds.filter((deed) => !(deed.guessed && isOurs(deed)));
+  const [certain, guess] = [counted.find(isOurs), deeds.find(isOurs)];
+  return {
+    mentions: counted.map(({ owner }) => ({
+      cluster: clusterIn(owner),
+      owns: true,
+      tag: `external-dns/owner=${owner}`,
+    })),
+    evidence: certain && `given to ${certain.owner} by a record of external-dns`,
+    doubt:
+      guess && !certain ? `one of those that external-dns's record ${plainName(guess.txt.Name)} can mean` : undefined,
+  };
+}
+
+function toFound(aws: Aws, { zone, all, own }: Setting, set: ResourceRecordSet, deeds: Deed[]): DnsRecord {
   const name = plainName(set.Name);
   const values = valuesOf(set);
   const hosts = values.map((value) => hostHandle(plainName(value)));
-  const certain = deeds.filter(({ guessed, txt }) => (txt === set ? holdsOnlyDeeds(txt) : !guessed));
-  const ours = deeds.find(({ owner }) => aws.tagNames.includes(clusterIn(owner)));
+  const { mentions, evidence, doubt } = byDeeds(aws, deeds);
   const byKops = aws.tagNames.includes(KOPS_HOSTS.exec(name)?.groups?.cluster ?? '');
-  const twinZone = ownZones.find((own) => own.id !== zone && own.name === OPENSHIFT_HOSTS.exec(name)?.groups?.zone);
-  const delegated = set.Type === 'NS' ? ownZones.filter((own) => own.name === name && !own.detail?.isPrivate) : [];
-  const namedAlike = Boolean(byKops || twinZone || ours);
+  const twinZone = own.find((other) => other.id !== zone && other.name === OPENSHIFT_HOSTS.exec(name)?.groups?.zone);
+  const delegated = set.Type === 'NS' ? all.filter((other) => other.name === name && !other.detail?.isPrivate) : [];
+  const namedAlike = Boolean(byKops || twinZone || evidence || doubt);
   const vouchers = present([
     ...hosts,
     ...(byKops ? values.map(addressCalled) : []),
     twinZone && twinOf(twinZone.id, set),
   ]);
+  const inOwnZone = own.some(({ id }) => id === zone);
+  const leadsAway = set.Type === 'NS' && !evidence && !delegated.some((other) => own.includes(other));
+  const evidenceAfterIt = [
+    ...deeds.map(({ txt }) => txt),
+    ...(set.Type === 'TXT' && evidence ? newerTwinsOf(set) : []),
+  ];
   return {
     id: recordId(zone, set),
-    mentions: certain.map(({ owner }) => ({
-      cluster: clusterIn(owner),
-      owns: true,
-      tag: `external-dns/owner=${owner}`,
-    })),
-    evidence: ours && `external-dns's record gives it to ${ours.owner}`,
+    mentions,
+    evidence,
+    doubt: inOwnZone ? (leadsAway && "a delegation to a zone that is not the cluster's") || undefined : doubt,
     aliases: [twinOf(zone, set)],
     // Left open where only a voucher shows whose it is, for the ledger to fill in once that has gone.
-    madeBy: namedAlike && !ownZones.some((own) => own.id === zone) ? undefined : zone,
-    // A deed goes last, since it is the evidence.
-    holds: [zone, ...deeds.filter(({ txt }) => txt !== set).map(({ txt }) => recordId(zone, txt))],
-    leadsTo: [...hosts, ...delegated.map(({ id }) => id)],
+    madeBy: namedAlike && !inOwnZone ? undefined : zone,
+    holds: [zone, ...evidenceAfterIt.filter((txt) => txt !== set).map((txt) => recordId(zone, txt))],
+    leadsTo: [...hosts, ...idsOf(delegated)],
     ...(namedAlike && { namedAlike, vouchers, neededBy: vouchers }),
     pointsAt: /^vpce-[0-9a-f]+/.exec(values[0] ?? '')?.[0],
     basis: values.join(),
@@ -61,10 +86,11 @@ function toFound(aws: Aws, zone: string, set: ResourceRecordSet, deeds: Deed[], 
   };
 }
 
-async function recordsIn(aws: Aws, zone: string, ownZones: Zone[]): Promise<DnsRecord[]> {
+async function recordsIn(aws: Aws, setting: Setting): Promise<DnsRecord[]> {
+  const { zone } = setting;
   const sets = (await unlessGone(recordSetsOf(aws, zone))) ?? [];
-  const deeds = indexBy(deedsIn(sets), ({ txt, records }) => [txt, ...records].map((set) => recordId(zone, set)));
-  return sets.map((set) => toFound(aws, zone, set, deeds.get(recordId(zone, set)) ?? [], ownZones));
+  const deeds = indexBy(deedsIn(sets), ({ record }) => [recordId(zone, record)]);
+  return sets.map((set) => toFound(aws, setting, set, deeds.get(recordId(zone, set)) ?? []));
 }
 
 // Route 53 deletes a record only if it is given exactly as it stands.
@@ -91,9 +117,9 @@ export const dnsRecord: Kind<ResourceRecordSet> = {
 
   async list(aws, query) {
     const all = query.only ? [] : await once(aws, query, zones);
-    const ownZones = all.filter(({ tags = [] }) => marksOf(tags, aws.tagNames).owned);
-    const ids = query.only ? unique([...query.only].map(zoneIn)) : all.map(({ id }) => id);
-    return (await fewAtOnce().map(ids, (zone) => recordsIn(aws, zone, ownZones))).flat();
+    const own = all.filter(({ tags = [] }) => marksOf(tags, aws.tagNames).owned);
+    const ids = query.only ? unique([...query.only].map(zoneIn)) : idsOf(all);
+    return (await fewAtOnce().map(ids, (zone) => recordsIn(aws, { zone, all, own }))).flat();
   },
 
   removeTogether: deleteRecords,

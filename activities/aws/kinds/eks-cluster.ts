@@ -12,8 +12,10 @@ export function clusterNameIn(arn: string): string {
 }
 
 /** What lies in a cluster is listed by that cluster, whichever of the two a filter names. */
-export function clustersIn({ Filters }: Query): string[] {
-  return unique((Filters?.[0]?.Values ?? []).map(clusterNameIn));
+export async function clustersIn({ eks }: Aws, { Filters, only }: Query): Promise<string[]> {
+  const arns = Filters?.[0]?.Values ?? only;
+  if (arns) return unique([...arns].map(clusterNameIn));
+  return gather(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters);
 }
 
 export function clusterArn({ partition, region, account }: Aws, name: string): string {
@@ -57,10 +59,8 @@ export const eksCluster: Kind = {
   actions: { list: 'eks:ListClusters', remove: ['eks:DeleteCluster'] },
   endangers: ['iam-role', 'oidc-provider'],
 
-  async list(aws, { only }) {
-    const names = only
-      ? [...only].map(clusterNameIn)
-      : await gather(paginateListClusters({ client: aws.eks, pageSize: 100 }, {}), (page) => page.clusters);
+  async list(aws, query) {
+    const names = await clustersIn(aws, query);
     const described = await fewAtOnce().map(names, (name) => unlessGone(aws.eks.describeCluster({ name })));
     return present(described.map((answer) => answer?.cluster)).map((cluster) => toFound(aws, cluster));
   },

@@ -24,12 +24,13 @@ export const fargateProfile: Kind = {
   role: 'workload',
   idPattern: arnOf('eks', 'fargateprofile/'),
   peripheral: true,
+  uses: ['iam-role'],
   filters: { id: 'arn', naming: { kind: 'eks-cluster', filters: ['arn'] } },
   actions: { list: 'eks:ListFargateProfiles', remove: ['eks:DeleteFargateProfile'] },
   endangers: ['eks-cluster', 'iam-role'],
 
   async list(aws, query) {
-    const profiles = await Promise.all(clustersIn(query).map((cluster) => profilesOf(aws, cluster)));
+    const profiles = await Promise.all((await clustersIn(aws, query)).map((cluster) => profilesOf(aws, cluster)));
     return profiles.flat().map(({ fargateProfileName: name, clusterName = '', subnets = [], ...profile }) => {
       const cluster = clusterArn(aws, clusterName);
       return {

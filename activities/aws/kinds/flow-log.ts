@@ -11,6 +11,7 @@ export const flowLog: Kind = {
   role: 'plumbing',
   idPattern: ec2Id('fl'),
   peripheral: true,
+  uses: ['iam-role', 'log-group', 'bucket'],
   filters: { id: 'flow-log-id', network: ['resource-id'] },
   actions: { list: 'ec2:DescribeFlowLogs', remove: ['ec2:DeleteFlowLogs'] },
   endangers: [],
@@ -21,8 +22,8 @@ export const flowLog: Kind = {
       id: FlowLogId,
       tags: Tags,
       network: ResourceId?.startsWith('vpc-') ? ResourceId : undefined,
-      holds: [ResourceId],
-      needs: [
+      holds: [
+        ResourceId,
         log.DeliverLogsPermissionArn,
         called('Logs::LogGroup', log.LogGroupName),
         log.LogDestination?.replace(/(:\*|(?<=:::[^/]+)\/.*)$/, ''),

@@ -4,6 +4,7 @@ import { IDENTITY, policiesOf, principals } from '../iam-principals.js';
 import { arnOf, called, type Found, GONE, type Kind } from '../kind.js';
 import { once } from '../listing.js';
 import { type Aws, ownRoleName } from '../session.js';
+import { marksOf } from '../tags.js';
 
 function trustedBy({ AssumeRolePolicyDocument = '' }: RoleDetail): string[] {
   return decodeURIComponent(AssumeRolePolicyDocument).match(/arn:[\w-]+:iam::\d+:(role|oidc-provider)\/[^"]+/g) ?? [];
@@ -19,7 +20,8 @@ function toFound(aws: Aws, role: RoleDetail): Found<RoleDetail> {
     name: role.RoleName,
     tags: role.Tags,
     aliases: [called('IAM::Role', role.RoleName)],
-    holds: policiesOf(role),
+    // Another cluster's workloads could no longer assume it.
+    holds: [...policiesOf(role), ...(marksOf(role.Tags ?? [], aws.tagNames).otherOwner ? providers : [])],
     // decom could not renew its credentials without the role from which it came.
     needs: isOwn ? trusted : [],
     leadsTo: providers,
@@ -30,6 +32,14 @@ function toFound(aws: Aws, role: RoleDetail): Found<RoleDetail> {
       : undefined,
     detail: role,
   };
+}
+
+export async function strip(
+  { iam }: Aws,
+  { RoleName, AttachedManagedPolicies = [], RolePolicyList = [] }: RoleDetail,
+): Promise<void> {
+  for (const { PolicyArn } of AttachedManagedPolicies) await unlessGone(iam.detachRolePolicy({ RoleName, PolicyArn }));
+  for (const { PolicyName } of RolePolicyList) await unlessGone(iam.deleteRolePolicy({ RoleName, PolicyName }));
 }
 
 export const iamRole: Kind<RoleDetail> = {
@@ -53,16 +63,11 @@ export const iamRole: Kind<RoleDetail> = {
 
   untag: ({ iam }, { name: RoleName }, TagKeys) => iam.untagRole({ RoleName, TagKeys }),
 
-  async remove({ iam }, { name: RoleName, detail: role = {} }) {
+  async remove(aws, { name: RoleName, detail: role = {} }) {
     // Its profiles go first. One that is still there was made since the survey, and would be left with a role that can do nothing.
     if (role.InstanceProfileList?.length) return { result: 'changed', why: 'an instance profile still has it' };
-    for (const { PolicyArn } of role.AttachedManagedPolicies ?? []) {
-      await unlessGone(iam.detachRolePolicy({ RoleName, PolicyArn }));
-    }
-    for (const { PolicyName } of role.RolePolicyList ?? []) {
-      await unlessGone(iam.deleteRolePolicy({ RoleName, PolicyName }));
-    }
-    await iam.deleteRole({ RoleName });
+    await strip(aws, role);
+    await aws.iam.deleteRole({ RoleName });
     return GONE;
   },
 };

@@ -4,7 +4,7 @@ import { gather } from '../clients.js';
 import { ec2Id, type Found, GOING, type Kind } from '../kind.js';
 import { once } from '../listing.js';
 import { type Aws, fewAtOnce } from '../session.js';
-import { KEEP_TAG, marksOf } from '../tags.js';
+import { marksOf } from '../tags.js';
 import { fileSystems } from './file-system.js';
 
 async function targetsOf({ efs, tagNames }: Aws, { FileSystemId, Tags = [] }: FileSystemDescription): Promise<Found[]> {
@@ -14,9 +14,9 @@ async function targetsOf({ efs, tagNames }: Aws, { FileSystemId, Tags = [] }: Fi
     .filter(({ LifeCycleState }) => LifeCycleState !== 'deleted')
     .map(({ MountTargetId, VpcId, SubnetId, NetworkInterfaceId, LifeCycleState }) => ({
       id: MountTargetId,
-      // It has no tags. A file system that stays for its data does not need it, or its network could never go.
-      tags: Tags.filter(({ Key }) => Key?.toLowerCase() !== KEEP_TAG),
-      evidence: `its file system ${FileSystemId} is tagged ${marksOf(Tags, tagNames).owned}`,
+      // It has none of its own. A file system that stays only for its data does not need it, or no network could go.
+      tags: Tags,
+      evidence: `a mount target of ${FileSystemId}, which is tagged ${marksOf(Tags, tagNames).owned}`,
       network: VpcId,
       madeBy: FileSystemId,
       holds: [FileSystemId, SubnetId],

@@ -56,12 +56,13 @@ export const nodeGroup: Kind = {
   idPattern: arnOf('eks', 'nodegroup/'),
   peripheral: true,
   leavesTag: 'eks:nodegroup-name',
+  uses: ['iam-role'],
   filters: { id: 'arn', naming: { kind: 'eks-cluster', filters: ['arn'] } },
   actions: { list: 'eks:ListNodegroups', remove: ['eks:DeleteNodegroup'] },
   endangers: ['eks-cluster', 'iam-role'],
 
   async list(aws, query) {
-    const groups = await Promise.all(clustersIn(query).map((cluster) => groupsOf(aws, cluster)));
+    const groups = await Promise.all((await clustersIn(aws, query)).map((cluster) => groupsOf(aws, cluster)));
     return groups.flat().map((group) => toFound(aws, group));
   },
 

@@ -1,11 +1,16 @@
 import { paginateDescribeStacks, paginateListImports, type Stack } from '@aws-sdk/client-cloudformation';
+import type { RoleDetail } from '@aws-sdk/client-iam';
 import { present, unique } from '../../../model/collections.js';
 import { unlessGone } from '../../../model/refusal.js';
+import { abridge } from '../../../model/text.js';
+import type { Reference } from '../../listed.js';
 import { gather } from '../clients.js';
-import { arnOf, called, type Found, GOING, type Kind } from '../kind.js';
+import { arnOf, called, type Found, GOING, type Kind, type Listed } from '../kind.js';
 import { type Aws, fewAtOnce } from '../session.js';
 import { membersOf } from '../stack-members.js';
 import { marksOf } from '../tags.js';
+import { empty } from './bucket.js';
+import { strip } from './iam-role.js';
 
 async function importersOf({ cloudFormation: client }: Aws, { Outputs = [] }: Stack): Promise<string[]> {
   const importers = await fewAtOnce().map(present(Outputs.map(({ ExportName }) => ExportName)), (ExportName) =>
@@ -14,10 +19,11 @@ async function importersOf({ cloudFormation: client }: Aws, { Outputs = [] }: St
   return unique(present(importers.flat())).map((name) => called('CloudFormation::Stack', name));
 }
 
-async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found> {
+async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found<Reference[]>> {
   const { StackId: id, StackName: name, StackStatus: status, Tags: tags = [] } = stack;
   const leaving = status === 'DELETE_IN_PROGRESS';
   const matters = wanted || marksOf(tags, aws.tagNames).owned;
+  const { reasons = [], ...members } = matters ? await membersOf(aws, id) : {};
   return {
     id,
     name,
@@ -26,15 +32,27 @@ async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found> 
     bundle: true,
     partOf: stack.ParentId,
     namedAlike: aws.tagNames.some((cluster) => name === `Karpenter-${cluster}`),
-    ...(matters && (await membersOf(aws, id))),
+    ...members,
     heldBy: matters && !leaving ? await importersOf(aws, stack) : [],
     leaving,
     updating: /(?<!REVIEW|DELETE)_IN_PROGRESS$/.test(status ?? ''),
-    failure: status === 'DELETE_FAILED' ? `its deletion failed: ${stack.StackStatusReason}` : undefined,
+    failure:
+      status === 'DELETE_FAILED'
+        ? `its deletion failed: ${abridge(present([stack.StackStatusReason, ...reasons]))}`
+        : undefined,
   };
 }
 
-export const stack: Kind = {
+/** CloudFormation empties no bucket, and detaches no policy that was added. A role is in use until its own turn has come. */
+async function clear(aws: Aws, members: Listed[], failed: Reference[]): Promise<boolean> {
+  for (const { kind, name, aliases = [], detail } of members) {
+    if (kind === 'bucket' && !(await empty(aws, name))) return false;
+    if (kind === 'iam-role' && aliases.some((alias) => failed.includes(alias))) await strip(aws, detail as RoleDetail);
+  }
+  return true;
+}
+
+export const stack: Kind<Reference[]> = {
   name: 'stack',
   singular: 'CloudFormation stack',
   plural: 'CloudFormation stacks',
@@ -68,7 +86,9 @@ export const stack: Kind = {
       : {};
   },
 
-  async remove({ cloudFormation }, { id: StackName }, { liftProtection }) {
+  async remove(aws, { id: StackName, detail: failed = [] }, { liftProtection }, members) {
+    const { cloudFormation } = aws;
+    if (!(await clear(aws, members, failed))) return { result: 'preparing', waitingFor: 'its buckets to be emptied' };
     if (liftProtection)
       await cloudFormation.updateTerminationProtection({ StackName, EnableTerminationProtection: false });
     await cloudFormation.deleteStack({ StackName });

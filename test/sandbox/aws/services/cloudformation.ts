@@ -195,6 +195,14 @@ export const cloudformation: Service = {
       return listing(context, 'StackResourceSummaries', members, ({ logicalId }) => logicalId, summary);
     },
 
+    GetTemplate({ region, input }) {
+      const declared = stackAt(region, input.StackName).members.map(({ logicalId, type, retained }) => [
+        logicalId,
+        { Type: type, DeletionPolicy: retained ? 'Retain' : undefined },
+      ]);
+      return { TemplateBody: JSON.stringify({ Resources: Object.fromEntries(declared) }) };
+    },
+
     ListImports(context) {
       const { ExportName } = context.input;
       const importers = importersOf(context.region, ExportName);
