@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const SLOWEST = /test\/(cli|chaos|kubernetes\/|aws\/ownership|azure\/gardener|deploy\/(package|chart))/;
+const SLOWEST = /test\/(cli|chaos|kubernetes\/|aws\/ownership|azure\/gardener|deploy\/chart)/;
 
 /** A long file that starts last would run on alone. */
 class SlowestFirst extends BaseSequencer {

@@ -15,7 +15,7 @@ afterAll(() => servers.stop());
 
 test.concurrent.for([
   [22, 'aws'],
-  [26, 'capi-azure'],
+  [2, 'azure'],
 ] as const)('seed %i on %s passes, and would not after sabotage', async ([seed, scenario], { expect, signal }) => {
   const outcome = await run(scriptFor(seed, scenario), servers, { sabotage: true, signal });
   expect(outcome.problems, outcome.log.join('\n')).toEqual([]);

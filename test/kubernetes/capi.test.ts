@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import * as aws from '../sandbox/aws/index.js';
 import { capiCluster, kinds, ref } from '../sandbox/kubernetes/index.js';
-import { entry } from '../world.js';
+import { entry, idsWith, tag } from '../world.js';
 import { stepsOf, useFleet } from './fleet.js';
 
 const open = useFleet();
@@ -69,7 +69,13 @@ test("with the provider dead, decom does its work when the grace ends, and relea
     const since = (await api.get(cluster.cluster))!.metadata.deletionTimestamp;
     heldAtDeletion.push([metadata.finalizers.length, Date.now() - Date.parse(since) >= 2000]);
   });
-  await world.expectClean(cluster, await world.remove());
+  const receipt = await world.remove();
+  const Filters = [{ Name: 'key', Values: Object.keys(aws.sharedWith(world.name)) }];
+  expect((await world.account.clients.ec2.describeTags({ Filters })).Tags).toEqual([]);
+  // The baseline has the cluster's shared tags, which were the only change to the customer's subnets.
+  for (const id of idsWith(receipt, 'keep'))
+    if (id.startsWith('subnet-')) await tag(world.account, id, aws.sharedWith(world.name));
+  await world.expectClean(cluster, receipt);
   expect(heldAtDeletion).toEqual([[1, true]]);
 });
 

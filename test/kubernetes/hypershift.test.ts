@@ -51,7 +51,8 @@ test('with the operator dead, decom waits out the grace across continue-as-new, 
     });
   }
   await world.expectClean(cluster, await world.remove(world.hub));
-  expect(seen).toEqual([1, 2, 3].map(() => [true, true]));
+  // The endpoint, and the two records in one call.
+  expect(seen).toEqual([1, 2].map(() => [true, true]));
 });
 
 test('each finalizer is proven in its own account, and an unknown account proves nothing', async () => {
