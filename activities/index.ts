@@ -1,7 +1,14 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { ClusterObject, Halt, Move, Observation } from '../model/cluster.js';
-import type { Announcement, DeletionRecord, PlanInput, PlanResult, Target } from '../model/protocol.js';
-import type { Refusal } from '../model/refusal.js';
+import {
+  type Announcement,
+  type DeletionRecord,
+  isPinned,
+  type PlanInput,
+  type PlanResult,
+  type Target,
+} from '../model/protocol.js';
+import { type Refusal, RefusalError } from '../model/refusal.js';
 import type { Inventory, Order, Outcome, Search } from '../model/resource.js';
 import type { Sighting } from '../model/unstick.js';
 import type { OpenCloud } from './cloud.js';
@@ -61,6 +68,19 @@ export function createReadings(openCloud: OpenCloud, receipts: Receipts, webhook
     writeReceipt: activity((record) => receipts.save(record)),
     hasWebhook: async () => webhook !== undefined,
     callWebhook: activity(async (announcement) => webhook?.(announcement, cancellationSignal())),
+  };
+}
+
+/** For a worker that only answers. Its credentials are a bystander's, and must pin neither the account nor the cluster. */
+export function withoutChoosing(readings: Readings): Readings {
+  const refuse = activity(async (): Promise<never> => {
+    const message = 'The credentials have not been tried again, since no worker serves this deletion';
+    throw new RefusalError({ cause: 'credentials', message });
+  });
+  return {
+    ...readings,
+    checkCredentials: (target) => (isPinned(target) ? readings.checkCredentials(target) : refuse()),
+    observe: (target) => (target.cluster ? readings.observe(target) : refuse()),
   };
 }
 

@@ -1,10 +1,10 @@
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import { RequestError } from '../model/errors.js';
 import { type Choices, chooseAll, emptyLedger, inherit } from '../model/ledger.js';
-import type { DeletionRecord, PlanInput } from '../model/protocol.js';
+import type { Answer, DeletionRecord, PlanInput } from '../model/protocol.js';
 import type { DeletionRequest } from '../model/request.js';
 import type { Backend } from './backend.js';
-import type { Catalogue } from './catalogue.js';
+import type { Catalogue, KnownRecord } from './catalogue.js';
 import { deletionId, differences, mayBeOneCluster } from './identity.js';
 
 /** A request, set against the deletions that exist already and against the cloud. */
@@ -12,11 +12,13 @@ export interface Admission {
   plan: DeletionDocument;
   /** What to start the workflow with, if none is running. */
   input: PlanInput;
-  running?: DeletionRecord;
+  running?: KnownRecord;
   /** Why the request cannot join the running deletion. */
   conflict?: string;
   /** The keeps and claims that the running deletion has not heard. */
   news: Choices;
+  /** The request's claims on what the running deletion keeps. They are not passed on. */
+  overruled?: Answer[];
   /** An earlier run that deleted this cluster, if the plan finds nothing that it did not list. */
   receipt?: DeletionRecord;
 }
@@ -40,7 +42,10 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
       earlier: [],
       unchecked: news,
     });
-    return { ...planned, running, news, conflict: conflictWith(running, request) };
+    const overruled = request.claim
+      .filter((claimed) => running.ledger.keep.includes(claimed))
+      .map((kept): Answer => ({ id: kept, answer: 'overruled', why: 'it is kept, and only decom claim undoes that' }));
+    return { ...planned, running, news, overruled, conflict: conflictWith(running, request) };
   }
 
   const choices = { keep: request.keep, claim: request.claim };
@@ -77,7 +82,7 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
 function newsFor({ request: first, ledger }: DeletionRecord, request: DeletionRequest): Choices {
   return {
     keep: request.keep.filter((id) => !ledger.keep.includes(id)),
-    claim: request.claim.filter((id) => !ledger.claim.includes(id) && !first.claim.includes(id)),
+    claim: request.claim.filter((id) => ![ledger.keep, ledger.claim, first.claim].some((said) => said.includes(id))),
   };
 }
 

@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { messageOf, UnavailableError } from '../model/errors.js';
-import { PLAN_WORKFLOW, type PlanInput, type PlanResult, STATUS_QUERY } from '../model/protocol.js';
+import {
+  type DeletionRecord,
+  PLAN_WORKFLOW,
+  type PlanInput,
+  type PlanResult,
+  STATUS_QUERY,
+} from '../model/protocol.js';
 import { dataConverter } from '../workers/codec.js';
 import type { TemporalSettings } from '../workers/settings.js';
 import type { Run } from './enrolments.js';
@@ -22,6 +28,10 @@ export interface Backend {
   warmUp(id?: string): void;
   /** Notes whose run it is, before it is started or joined. */
   enrol(run: Run): Promise<void>;
+  /** Throws if this process's credentials could choose the account of a run that is not its own. */
+  checkJoinable(running: DeletionRecord): Promise<void>;
+  /** Whether `decom serve` carries the run out, so that this process only follows it. */
+  leavesToService(run: Run): Promise<boolean>;
   isServed(id: string): Promise<boolean>;
   isServedElsewhere(id: string): Promise<boolean>;
   /** Runs `ask` with a worker that answers for the deletion, without resuming it. */

@@ -15,6 +15,11 @@ interface Execution {
   closeTime?: Date;
 }
 
+export interface KnownRecord extends DeletionRecord {
+  /** Temporal has a cancellation on record, which has yet to end the run. */
+  cancelling?: boolean;
+}
+
 /** What a name or an id can consist of. Nothing else is put into a query. */
 const PLAIN = /^[\w.-]{1,200}$/;
 
@@ -49,13 +54,13 @@ export class Catalogue {
     return this.matching(time ? ` AND (ExecutionStatus = 'Running' OR CloseTime > '${time.toISOString()}')` : '');
   }
 
-  async byId(id: string): Promise<DeletionRecord | undefined> {
+  async byId(id: string): Promise<KnownRecord | undefined> {
     if (!PLAIN.test(id)) return undefined;
     const live = await this.described(id);
     return live ?? newestFirst(await this.receipts.read(`${id}.`)).find(({ document }) => document.id === id);
   }
 
-  async named(name: string, likelyId?: string): Promise<DeletionRecord[]> {
+  async named(name: string, likelyId?: string): Promise<KnownRecord[]> {
     if (!PLAIN.test(name)) return [];
     // Temporal's list lags, so it only supplies the ids.
     const ids = (await this.listed(` AND WorkflowId STARTS_WITH '${name}-'`)).map(({ document }) => document.id);
@@ -65,7 +70,7 @@ export class Catalogue {
     );
   }
 
-  async resolve(nameOrId: string): Promise<DeletionRecord> {
+  async resolve(nameOrId: string): Promise<KnownRecord> {
     const exact = await this.byId(nameOrId);
     if (exact) return exact;
     const named = await this.named(nameOrId);
@@ -96,10 +101,13 @@ export class Catalogue {
     return ordered.filter((record) => first.get(record.document.id) === record);
   }
 
-  private async described(id: string): Promise<DeletionRecord | undefined> {
+  private async described(id: string): Promise<KnownRecord | undefined> {
     if (!this.backend.mayHaveDeletions()) return undefined;
     try {
-      return recordOf(await (await this.backend.client()).workflow.getHandle(id).describe());
+      const execution = await (await this.backend.client()).workflow.getHandle(id).describe();
+      const record = recordOf(execution);
+      const cancelling = execution.raw.workflowExtendedInfo?.cancelRequested;
+      return record && cancelling && !hasEnded(record.document.state) ? { ...record, cancelling } : record;
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
       throw error;

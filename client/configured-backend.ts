@@ -45,6 +45,12 @@ export class ConfiguredBackend implements Backend {
 
   async enrol(): Promise<void> {}
 
+  async checkJoinable(): Promise<void> {}
+
+  async leavesToService(): Promise<boolean> {
+    return false;
+  }
+
   async plan(input: PlanInput): Promise<PlanResult> {
     const result = (await this.isServed()) && (await planOnWorker(await this.client(), this.taskQueue(), input));
     if (result) return result;

@@ -33,10 +33,12 @@ import { isUnstickId } from '../model/unstick.js';
 import { type Admission, admit } from './admission.js';
 import { startSearchable } from './attributes.js';
 import { askQuickly, type Backend } from './backend.js';
-import { Catalogue } from './catalogue.js';
+import { Catalogue, type KnownRecord } from './catalogue.js';
+import { runOf } from './enrolments.js';
 import { type FollowOptions, follow } from './follow.js';
 import { deletionId } from './identity.js';
 import { Roster } from './roster.js';
+import { isUnmet, UnmetError } from './unmet.js';
 import { admitUnsticking } from './unstick-admission.js';
 
 export interface StartOptions {
@@ -50,6 +52,7 @@ export interface CancelOptions {
 }
 
 const CANCEL_LOOK_MS = 100;
+const CANCELLING = 'It is being cancelled: it starts nothing more, and ends after the calls in flight';
 
 /** Everything that the command line can do. Each `nameOrId` is a cluster's name or a deletion's id. */
 export class Decom {
@@ -128,9 +131,11 @@ export class Decom {
       };
     }
     if (!running && hasEnded(plan.state)) return plan;
+    if (running) await this.checkJoinable(running);
     await options.confirm?.(plan);
+    const warnings: string[] = [];
     try {
-      await (running ? this.join(admission) : this.launch(admission));
+      await (running ? this.join(admission, running, warnings) : this.launch(admission));
     } catch (error) {
       // Another command started it, or it ended, while this one was asking.
       if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
@@ -140,7 +145,8 @@ export class Decom {
         return this.begin(admitting, options);
       }
     }
-    return this.status(plan.id);
+    const document = await this.status(plan.id);
+    return { ...document, warnings: [...document.warnings, ...warnings] };
   }
 
   async follow(nameOrId: string, options: FollowOptions = {}): Promise<DeletionDocument> {
@@ -150,8 +156,14 @@ export class Decom {
 
   async status(nameOrId: string): Promise<DeletionDocument> {
     const record = await this.catalogue.resolve(nameOrId);
-    const { id, state } = record.document;
-    if (hasEnded(state)) return this.keepReceipt(record);
+    if (hasEnded(record.document.state)) return this.keepReceipt(record);
+    const document = await this.current(record);
+    if (!record.cancelling || hasEnded(document.state)) return document;
+    return { ...document, waitingFor: [CANCELLING, ...document.waitingFor] };
+  }
+
+  private async current(record: DeletionRecord): Promise<DeletionDocument> {
+    const { id } = record.document;
     if (!(await this.backend.isServed(id))) return this.interrupted(record.document);
     const handle = await this.handle(id);
     const live = await askQuickly(await this.backend.client(), () => handle.query<DeletionDocument>(STATUS_QUERY));
@@ -274,13 +286,46 @@ export class Decom {
     await run.terminate('It had ended, and a new run needs its id').catch(() => undefined);
   }
 
-  private async join({ plan, news, running }: Admission): Promise<void> {
-    await this.backend.enrol({ id: plan.id, startedAt: running?.document.startedAt ?? '' });
-    return this.backend.serve(plan.id, plan.state === 'planned', async () => {
-      for (const word of ['keep', 'claim'] as const) {
-        const answers = news[word].length > 0 ? await this.say(word, plan.id, news[word]) : [];
-        for (const { id, answer, why } of answers) this.notify(`${word} ${id}: ${answer}: ${why}`);
+  private async checkJoinable(running: KnownRecord): Promise<void> {
+    const { id, state } = running.document;
+    if (running.cancelling || state === 'cancelled') {
+      throw new ConflictError(
+        `${id} is being cancelled. Repeat this once it has ended; decom cancel ${id} waits for that.`,
+      );
+    }
+    await this.backend.checkJoinable(running);
+  }
+
+  /** Adds to `warnings` each answer that is not a plain yes. */
+  private async join(
+    { plan, news, overruled = [] }: Admission,
+    running: KnownRecord,
+    warnings: string[],
+  ): Promise<void> {
+    const ask = async (word: Word): Promise<Answer[]> =>
+      news[word].length > 0 ? this.say(word, plan.id, news[word]) : [];
+    const note = (word: Word, answers: Answer[]): void => {
+      for (const { id, answer, why } of answers) {
+        const line = `${word} ${id}: ${answer}: ${why}`;
+        this.notify(line);
+        if (answer !== 'applied') warnings.push(line);
       }
+    };
+    // The plan and the question took time.
+    await this.checkJoinable((await this.catalogue.byId(plan.id)) ?? running);
+    // First, since whoever asks for the rest counts on the keeps.
+    const kept = await ask('keep');
+    if (kept.some(isUnmet)) {
+      throw new UnmetError(
+        kept,
+        `A keep does not hold, so this request has neither resumed ${plan.id} nor claimed anything. If it was running, it still is.`,
+      );
+    }
+    note('keep', kept);
+    await this.backend.enrol(runOf(running));
+    const takeOver = plan.state === 'planned' && !(await this.backend.leavesToService(runOf(running)));
+    return this.backend.serve(plan.id, takeOver, async () => {
+      note('claim', [...overruled, ...(await ask('claim'))]);
       await (await this.handle(plan.id)).signal(CREDENTIALS_SIGNAL);
     });
   }

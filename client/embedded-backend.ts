@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { messageOf, RequestError } from '../model/errors.js';
-import type { PlanInput, PlanResult } from '../model/protocol.js';
+import { ConflictError, messageOf, RequestError } from '../model/errors.js';
+import { type DeletionRecord, isPinned, type PlanInput, type PlanResult, targetOf } from '../model/protocol.js';
 import { isUnstickId } from '../model/unstick.js';
 import { Lease, type LeaseOptions } from '../workers/embedded/lease.js';
 import { filesIn } from '../workers/embedded/wire.js';
@@ -10,7 +10,7 @@ import type { TemporalSettings, WorkerHooks } from '../workers/settings.js';
 import type { RunningWorker } from '../workers/worker.js';
 import { registerAttributes } from './attributes.js';
 import { type Backend, connectTo, planHere, planOnWorker } from './backend.js';
-import { Enrolments, type Run } from './enrolments.js';
+import { Enrolments, type Run, runOf } from './enrolments.js';
 
 /** `decom serve` offers to serve this, which no id can equal, so that others can tell that it is up. */
 export const SERVICE = ':serve';
@@ -56,6 +56,10 @@ export class EmbeddedBackend implements Backend {
     return this.lease.news?.uiUrl;
   }
 
+  async address(): Promise<string | undefined> {
+    return (await this.temporal()).connection.address;
+  }
+
   taskQueue(id: string): string {
     return `decom-${id}`;
   }
@@ -89,6 +93,25 @@ export class EmbeddedBackend implements Backend {
     if (this.detached) await this.enrolments.add(run);
   }
 
+  async checkJoinable(running: DeletionRecord): Promise<void> {
+    const { id } = running.document;
+    if (isUnstickId(id) || !this.isAnothers(runOf(running)) || isPinned(targetOf(running, ''))) return;
+    throw new ConflictError(
+      [
+        `${id} was given to decom serve, and its account is not known yet. This shell's credentials may be for another.`,
+        `Mend the credentials of decom serve and say so (decom credentials-updated ${id}), or join with --detach.`,
+        `To delete from this shell, cancel it first (decom cancel ${id}), and name the account with --account-id.`,
+      ].join('\n'),
+    );
+  }
+
+  async leavesToService(run: Run): Promise<boolean> {
+    if (!this.isAnothers(run) || !this.lease.servedBy(SERVICE)) return false;
+    this.options.notify(`decom serve carries out ${run.id}, with its own credentials. This command follows it.`);
+    await this.lease.untilServed(run.id, HANDOVER_LIMIT_MS);
+    return true;
+  }
+
   async isServed(id: string): Promise<boolean> {
     await this.temporal();
     const failure = this.failure ?? this.lease.news?.error;
@@ -103,7 +126,7 @@ export class EmbeddedBackend implements Backend {
 
   async whileAnswering<T>(id: string, ask: () => Promise<T>): Promise<T> {
     if (await this.isServed(id)) return ask();
-    const worker = await this.startWorker(this.taskQueue(id));
+    const worker = await this.startWorker(this.taskQueue(id), { onlyAnswers: true });
     return ask().finally(() => worker.stop());
   }
 
@@ -149,12 +172,19 @@ export class EmbeddedBackend implements Backend {
     return this.settings;
   }
 
-  protected async startWorker(taskQueue: string): Promise<RunningWorker> {
+  /** Whether the run was given to `decom serve`, while this process would use credentials of its own. */
+  protected isAnothers(run: Run): boolean {
+    return !this.detached && this.enrolments.has(run);
+  }
+
+  protected async startWorker(taskQueue: string, { onlyAnswers = false } = {}): Promise<RunningWorker> {
     const { installRuntime, startWorker } = await import('../workers/worker.js');
     const { home, hooks } = this.options;
     // The status says what fails. A log would say it again, across the progress.
     installRuntime(hooks?.logger ?? 'ERROR', !process.env.DECOM_DEBUG);
-    const worker = await startWorker({ ...(await this.temporal()), taskQueue }, home, undefined, hooks);
+    const worker = await startWorker({ ...(await this.temporal()), taskQueue }, home, undefined, hooks, {
+      onlyAnswers,
+    });
     worker.ended.catch((error: unknown) => this.fail(error));
     return worker;
   }

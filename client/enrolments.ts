@@ -1,12 +1,18 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import type { DeletionRecord } from '../model/protocol.js';
 import { filesIn } from '../workers/embedded/wire.js';
 
 /** One run of a deletion. A later run under the same id may be a shell's. */
 export interface Run {
   id: string;
   startedAt: string;
+}
+
+export function runOf({ document: { id, startedAt = '' } }: DeletionRecord): Run {
+  return { id, startedAt };
 }
 
 /** The runs that were given to `decom serve`, as one empty file each. It serves these, and no others. */
@@ -20,6 +26,10 @@ export class Enrolments {
   async add(run: Run): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeFileAtomic(this.pathOf(run), '');
+  }
+
+  has(run: Run): boolean {
+    return existsSync(this.pathOf(run));
   }
 
   remove(run: Run): Promise<void> {

@@ -20,6 +20,10 @@ export class ServingBackend extends EmbeddedBackend {
     return this.enrolments.add(run);
   }
 
+  protected override isAnothers(): boolean {
+    return false;
+  }
+
   /** Resolves after `stop`, and rejects if a worker fails. */
   async run(stop: AbortSignal, onReady: () => void): Promise<void> {
     await this.temporal();

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { buffer } from 'node:stream/consumers';
 import type { Context, Hono } from 'hono';
+import { parseDocument } from 'yaml';
 import { RequestError } from '../model/errors.js';
 import { parse } from '../model/request.js';
 import { MOST_BODY_BYTES, openApiDocument, requestFileSchema } from './openapi.js';
@@ -8,6 +9,9 @@ import { probes, type Service } from './probes.js';
 import { Problem } from './problems.js';
 import { ROUTES, type Route } from './routes.js';
 import type { Role } from './tokens.js';
+
+/** Several times what a request can have. The YAML parser is slow on many more. */
+const MOST_KEYS_AND_BRACKETS = 400;
 
 /** Counted as it comes, since a chunked body states no length. */
 async function* atMost(chunks: AsyncIterable<Uint8Array> | Uint8Array[]): AsyncIterable<Uint8Array> {
@@ -23,22 +27,39 @@ async function* atMost(chunks: AsyncIterable<Uint8Array> | Uint8Array[]): AsyncI
 }
 
 /** Whatever its Content-Type, since curl's default is that of a form. No body is an empty mapping. */
-async function bodyOf(c: Context): Promise<unknown> {
+async function bodyOf(c: Context): Promise<{ text: string; value: unknown }> {
   const bytes = await buffer(atMost(c.req.raw.body?.values({ preventCancel: true }) ?? []));
   try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}';
+    return { text, value: JSON.parse(text) };
   } catch {
     // The parser's message quotes the body, which may be the wrong file and hold secrets.
     throw new RequestError('The body must be JSON, in UTF-8');
   }
 }
 
+/** JSON.parse takes the last of two, which would drop a keep in silence. JSON is YAML, whose parser tells. */
+function refuseRepeatedKeys(json: string): void {
+  if (json.split(/[[{]|"\s*:/).length > MOST_KEYS_AND_BRACKETS)
+    throw new RequestError(`The body has more than ${MOST_KEYS_AND_BRACKETS} keys and brackets`);
+  const { errors } = parseDocument(json.replace(/[\t\r\n]/g, ' '), { schema: 'failsafe', prettyErrors: false });
+  const repeated = errors.find(({ code }) => code === 'DUPLICATE_KEY');
+  if (!repeated) return;
+  const [, key = 'a key'] = /^"(\w{1,40})"/.exec(json.slice(repeated.pos[0])) ?? [];
+  throw new RequestError(`${key}: is given twice`);
+}
+
 async function inputOf(c: Context, { body, query }: Route): Promise<unknown> {
   const fields = Object.fromEntries(Object.entries(c.req.queries()).map(([name, values]) => [name, values.join(',')]));
   if (query) return parse(query, fields, 'the query');
-  // Ignoring ?dryRun=true would delete a cluster.
-  if (c.req.method === 'POST' && Object.keys(fields).length > 0) throw new RequestError('This route takes no query');
-  return body && parse(body, await bodyOf(c), 'the body');
+  if (c.req.method !== 'POST') return undefined;
+  // Ignoring dryRun, in the query or in the body, would delete a cluster.
+  if (Object.keys(fields).length > 0) throw new RequestError('This route takes no query');
+  const { text, value } = await bodyOf(c);
+  if (!body && !/^{\s*}$/.test(text)) throw new RequestError('This route takes no body');
+  const input = body && parse(body, value, 'the body');
+  refuseRepeatedKeys(text);
+  return input;
 }
 
 function pattern({ path }: Route): string {

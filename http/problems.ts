@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { isGrpcServiceError, ServiceError, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import { UnmetError } from '../client/unmet.js';
 import {
   ConflictError,
   InterruptedError,
@@ -36,6 +37,10 @@ export class Problem extends Error {
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   const detail = messageOf(error);
+  if (error instanceof UnmetError) {
+    const { answers } = error;
+    return new Problem(answers.some(({ answer }) => answer === 'no-such-resource') ? 422 : 409, detail, { answers });
+  }
   if (error instanceof ConflictError) return new Problem(409, detail);
   if (error instanceof RequestError) return new Problem(400, detail);
   if (error instanceof NoSuchDeletionError) return new Problem(404, detail);

@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import { accepts } from 'hono/accepts';
 import type { z } from 'zod';
 import { positionOf } from '../client/roster.js';
+import { isUnmet, UnmetError } from '../client/unmet.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import type { Word } from '../model/ledger.js';
 import { credentialsSchema, requestSchema } from '../model/request.js';
@@ -70,12 +71,8 @@ function choice(word: Word, summary: string): Route {
     limitMs: SLOW_MS,
     async answer(c, { decom }, { ids }) {
       const answers = await decom[word](idIn(c), ids);
-      const unmet = answers.filter(({ answer }) => answer !== 'applied' && answer !== 'unchecked');
-      if (unmet.length === 0) return c.json({ answers });
-      // A keep that protects nothing must not look like success to a script.
-      const status = unmet.some(({ answer }) => answer === 'no-such-resource') ? 422 : 409;
-      const lines = unmet.slice(0, 10).map(({ id, answer, why }) => `${id}: ${answer}: ${why}`);
-      throw new Problem(status, lines.join('\n'), { answers });
+      if (answers.some(isUnmet)) throw new UnmetError(answers);
+      return c.json({ answers });
     },
   });
 }
@@ -103,7 +100,8 @@ export const ROUTES: Route[] = [
       200: 'The cluster is deleted already, and this is the receipt',
       202: 'It is under way, at the URL in Location',
       404: 'There is no trace of that cluster',
-      409: 'A deletion of this cluster is under way with another request',
+      409: 'A deletion of this cluster has another request or is being cancelled, or a keep does not hold',
+      422: 'An id to keep matches no resource any more',
       502: 'The cloud or the platform could not be asked, so nothing was started',
     },
     limitMs: SLOW_MS,

@@ -129,7 +129,7 @@ export const problemSchema = z.object({
   title: text,
   status: amount,
   detail: text,
-  answers: z.array(answer).optional().describe('From keep and claim: the answer for each id'),
+  answers: z.array(answer).optional().describe('From keep, claim and a request that joins: the answer for each id'),
 });
 
 export const healthSchema = z.object({ status: z.literal('ok') });

@@ -61,6 +61,8 @@ export function runApi(options: Options & { temporal?: ConfiguredTemporal; withW
   }
   const backend = new ServingBackend({ home, withUi: true, notify, hooks });
   const work: Work = async (stop, onReady) => {
+    const address = await backend.address();
+    log.info({ temporal: address }, `The embedded Temporal server is at ${address}`);
     const ui = await backend.uiUrl();
     if (ui) log.info({ ui }, `Temporal's UI is at ${ui}`);
     else log.warn('Another command started the embedded server without its UI. Restart serve once that has ended.');

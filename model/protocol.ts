@@ -67,6 +67,11 @@ export function targetOf(
   return { ...target, cluster: { uid, context, server, site, tagNames, managementAccount } };
 }
 
+/** Whether the account is settled, so that no credentials can choose it. */
+export function isPinned({ account, request, cluster }: Target): boolean {
+  return Boolean(account ?? request.aws?.accountId ?? request.azure?.subscriptionId ?? cluster?.site?.account);
+}
+
 export interface PlanInput {
   id: string;
   request: DeletionRequest;

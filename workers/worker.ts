@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { IllegalStateError, type Logger } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { cloudOpener, type OpenCloud } from '../activities/cloud.js';
-import { createChanges, createReadings } from '../activities/index.js';
+import { createChanges, createReadings, withoutChoosing } from '../activities/index.js';
 import { Receipts } from '../activities/receipts.js';
 import { changesQueue, type Progress } from '../model/protocol.js';
 import { dataConverter } from './codec.js';
@@ -34,6 +34,7 @@ export async function startWorker(
   home: string,
   openCloud: OpenCloud = cloudOpener(),
   hooks?: WorkerHooks,
+  { onlyAnswers = false } = {},
 ): Promise<RunningWorker> {
   const { namespace, taskQueue } = temporal;
   const connection = await NativeConnection.connect(temporal.connection);
@@ -63,10 +64,11 @@ export async function startWorker(
     runs.push(worker.run().catch((error: unknown) => fail(error)));
   };
 
+  const readings = createReadings(openCloud, new Receipts(home), hooks?.webhook);
   await run({
     taskQueue,
     workflowBundle: { codePath: BUNDLE },
-    activities: createReadings(openCloud, new Receipts(home), hooks?.webhook),
+    activities: onlyAnswers ? withoutChoosing(readings) : readings,
     sinks: {
       decom: { progress: { fn: ({ workflowId }, progress: Progress) => hooks?.onProgress(workflowId, progress) } },
     },

@@ -1,7 +1,7 @@
 import { snapshotLosses } from '../model/assessment.js';
 import { describe, refusalBlocker } from '../model/blockers.js';
 import { present, unique } from '../model/collections.js';
-import { awaitsPerson, type DeletionDocument, hasEnded, type State } from '../model/document.js';
+import { awaitsPerson, type DeletionDocument, type Entry, hasEnded, type State } from '../model/document.js';
 import { haltBlocker, unprotectedWarnings } from '../model/object-blockers.js';
 import { estimateOf } from '../model/prices.js';
 import { isAboutCredentials } from '../model/refusal.js';
@@ -49,7 +49,7 @@ export function documentOf(deletion: Deletion): DeletionDocument {
     latecomers.length > 0 &&
       `Something is still making resources for this cluster. These appeared during the deletion: ${abridge(latecomers)}.`,
   ]);
-  const entries = [...watch.entries(situation), ...findings.entries(shown)];
+  const entries = [...watch.entries(situation), ...findings.entries(shown).map((entry) => asLeft(deletion, entry))];
   return {
     ...facts,
     state: stateOf(deletion),
@@ -62,6 +62,14 @@ export function documentOf(deletion: Deletion): DeletionDocument {
     estimate: estimateOf(entries),
     notLookedAt: deletion.request.policy.skipServices,
   };
+}
+
+/** The end of a run does not stop what the cloud has begun. */
+function asLeft({ closing, findings: { going, judgement } }: Deletion, entry: Entry): Entry {
+  if (!closing || entry.fate !== 'delete') return entry;
+  const resource = judgement?.graph.get(entry.id);
+  const isGoing = going.has(entry.id) || (resource && judgement?.graph.isLeaving(resource));
+  return isGoing ? { ...entry, why: `the cloud is already deleting it; ${entry.why}` } : entry;
 }
 
 function stateOf({ facts, outages, paces, findings }: Deletion): State {

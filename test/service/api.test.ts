@@ -1,7 +1,7 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, inject, test } from 'vitest';
 import * as aws from '../sandbox/aws/index.js';
-import { openWorld, unique } from '../world.js';
+import { entry, holdCall, openWorld, unique } from '../world.js';
 import { startReceiver, startService, TOKENS } from './harness.js';
 
 const problem = (status: number, detail: string) => ({
@@ -15,6 +15,7 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   const { name, request, account } = world;
   const cluster = await aws.smallCluster(account, name);
   const database = await aws.database(account, { subnetId: cluster.subnetId });
+  const spare = await aws.address(account, { tags: world.tags });
   const hook = await startReceiver();
   const env = { TEMPORAL_ADDRESS: inject('temporalAddress'), TEMPORAL_TASK_QUEUE: unique('api') };
   const api = await startService(world.shell, ['serve', '--no-worker'], env);
@@ -37,6 +38,29 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
     ['POST', '/v1/deletions', '{"name": "pass-word', 400, 'must be JSON'],
     ['POST', '/v1/deletions', undefined, 400, 'name: is required'],
     ['POST', '/v1/deletions', { ...request, kepe: [] }, 400, 'kepe: is not a known key'],
+    [
+      'POST',
+      '/v1/deletions',
+      `{"keep":["vol-1"],\r\t"keep":[],${JSON.stringify(request).slice(1)}`,
+      400,
+      'keep: is given twice',
+    ],
+    [
+      'POST',
+      '/v1/plans',
+      '{"name":"a","aws":{"region":"us-east-1","regio\\u006e":"eu-west-1"}}',
+      400,
+      'is given twice',
+    ],
+    [
+      'POST',
+      `/v1/deletions/${name}/keep`,
+      `{"ids":${'['.repeat(9000)}${']'.repeat(9000)},"ids":["a"]}`,
+      400,
+      'more than 400',
+    ],
+    ['POST', `/v1/deletions/${name}/cancel`, { dryRun: true }, 400, 'takes no body'],
+    ['POST', `/v1/deletions/${name}/retry`, [], 400, 'takes no body'],
     ['POST', '/v1/deletions?dryRun=true', request, 400, 'takes no query'],
     ['POST', '/v1/plans', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, 400, 'must be a mapping'],
     ['POST', '/v1/plans', ' '.repeat(256 * 1024 + 1), 413, 'limit of 256 KiB'],
@@ -68,11 +92,36 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   expect(await api.post('/v1/deletions', { ...request, name: `${name}x` })).toMatchObject(problem(404, name));
   expect(world.changes()).toEqual([]);
 
-  const started = await api.post('/v1/deletions', request);
+  const terminating = holdCall(world.sandbox, 'ec2:TerminateInstances');
+  const started = await api.post('/v1/deletions', { ...request, keep: [spare] });
   const { id } = started.body;
   const path = `/v1/deletions/${id}`;
   expect([started.status, started.headers.get('location')]).toEqual([202, path]);
+  await terminating.reached;
+  const cancelling = api.post(`${path}/cancel`, {});
+  await expect.poll(async () => (await api.get(path)).body.waitingFor[0]).toContain('being cancelled');
+  expect(await api.post('/v1/deletions', request)).toMatchObject(problem(409, 'being cancelled'));
+  terminating.release();
+  await cancelling;
+  await expect.poll(() => api.stateOf(id)).toBe('cancelled');
+  expect(await api.post(`${path}/retry`)).toMatchObject(problem(409, 'ended as cancelled'));
+  expect(await world.leftovers()).toContain(cluster.vpcId);
+  const cutShort = (await api.get(path)).body;
+  const instance = cutShort.resources.find(({ id }) => id.startsWith('i-'));
+  expect(`${instance.fate}: ${instance.why}`).toMatch(/^deleted: |^delete: the cloud is already deleting it/);
+  expect(entry(cutShort, cluster.vpcId).why).not.toContain('already deleting');
+
+  expect((await api.post('/v1/deletions', request)).status).toBe(202);
   await expect.poll(() => api.stateOf(name)).toBe('blocked');
+  const claiming = { ...request, claim: [spare] };
+  expect(await api.post('/v1/deletions', claiming)).toMatchObject({
+    status: 202,
+    body: { warnings: [expect.stringContaining(`claim ${spare}: overruled`)] },
+  });
+  expect(await api.post('/v1/deletions', { ...request, keep: [instance.id] })).toMatchObject({
+    status: 409,
+    body: { answers: [{ id: instance.id, answer: 'too-late' }] },
+  });
   const other = { ...request, policy: { volumes: 'keep' } };
   expect(await api.post('/v1/deletions', other)).toMatchObject(problem(409, 'policy.volumes'));
   expect(await api.post(`${path}/keep`, { ids: ['vol-0123'] })).toMatchObject({
@@ -88,10 +137,6 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   expect(await listed('deleted')).toBeUndefined();
   expect((await api.metrics())['decom_longest_wait_seconds{state="blocked"}']).toBeGreaterThan(0);
 
-  await expect.poll(async () => (await api.post(`${path}/cancel`)).body.state).toBe('cancelled');
-  expect(await api.post(`${path}/retry`)).toMatchObject(problem(409, 'ended as cancelled'));
-  expect(await world.leftovers()).toContain(cluster.vpcId);
-  expect((await api.post('/v1/deletions', request)).status).toBe(202);
   const stream = await api.events(id);
   await expect.poll(() => api.stateOf(id)).toBe('blocked');
   expect(await api.post(`${path}/keep`, { ids: [database.interfaceId] })).toMatchObject({
@@ -100,7 +145,7 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   });
   const events = await stream.ended;
   expect([events[0].event, events.at(-1).event, events.at(-1).state]).toEqual(['progress', 'end', 'deleted']);
-  expect(await world.leftovers()).toContain(database.interfaceId);
+  expect(await world.leftovers()).toEqual(expect.arrayContaining([database.interfaceId, spare]));
 
   expect(await api.post('/v1/deletions', request)).toMatchObject({ status: 200, body: { state: 'deleted' } });
   expect(await api.post(`${path}/cancel`)).toMatchObject(problem(409, 'Too late'));
@@ -115,8 +160,8 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   // The retry and the keep that failed found the same blocker, and so told nobody again.
   await expect
     .poll(() => hook.calls.map(({ event, state }) => `${event} ${state}`).sort())
-    .toEqual(['ended cancelled', 'ended deleted', 'needs-person blocked', 'needs-person blocked']);
-  expect(hook.calls[0]).toMatchObject({
+    .toEqual(['ended cancelled', 'ended deleted', 'needs-person blocked']);
+  expect(hook.calls.find(({ event }) => event === 'needs-person')).toMatchObject({
     id,
     name,
     blockers: [{ id: database.interfaceId, remedy: expect.any(String) }],

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import * as aws from '../sandbox/aws/index.js';
 import { toolPath } from '../sandbox/programs.js';
-import { openWorld } from '../world.js';
+import { holdCall, openWorld } from '../world.js';
 import { startReceiver, startService, TOKENS } from './harness.js';
 
 const run = async (program: string, args: string[]) => (await promisify(execFile)(program, args)).stdout;
@@ -23,6 +23,7 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
   await database.leave();
   await world.markBaseline();
   await aws.smallCluster(account, name);
+  const keptAddress = await aws.address(account, { tags: world.tags });
   account.revokeKey(world.key.accessKeyId);
 
   const hook = await startReceiver((_, earlier) => (earlier === 0 ? 500 : 204));
@@ -43,9 +44,22 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
     stderr: expect.stringContaining('Another decom serve'),
   });
   await expect.poll(() => hook.calls.length).toBe(2);
+  const stranger = world.sandbox.addAccount();
+  await aws.smallCluster(stranger, name);
+  const { accessKeyId, secretAccessKey } = stranger.issueKey();
+  const asStranger = { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey };
+  const strangersBefore = await aws.census(stranger);
+  expect(await shell.run(flagsFor(name), asStranger)).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining('was given to decom serve'),
+  });
   const cutShort = await first.events(id);
   expect(await first.stop()).toBe(0);
   expect(await cutShort.ended).toMatchObject([{ event: 'progress', state: 'waiting-for-credentials' }]);
+
+  // With serve down, this shell's worker answers, and must not pin its own account.
+  const kept = JSON.parse((await shell.run(['keep', name, keptAddress, '--json'], asStranger)).stdout);
+  expect([kept.account, kept.answers[0].answer]).toEqual([undefined, 'unchecked']);
 
   const second = await startService(shell, ['serve'], env);
   await second.ready();
@@ -55,6 +69,7 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
     'decom_deletions{state="running"}': 0,
   });
   const { port } = JSON.parse(readFileSync(join(home, 'temporal/server.json'), 'utf8'));
+  expect(second.logs()).toContainEqual(expect.objectContaining({ temporal: `127.0.0.1:${port}` }));
   const temporal = (...args: string[]) =>
     run(toolPath('temporal'), ['workflow', ...args, '--workflow-id', id, '--address', `127.0.0.1:${port}`]);
   expect(await temporal('metadata', '--output', 'json')).toMatch(
@@ -62,7 +77,14 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
   );
   const stream = await second.events(id);
   shell.setKey(account.issueKey());
+  const terminating = holdCall(world.sandbox, 'ec2:TerminateInstances');
   await temporal('signal', '--name', 'credentialsUpdated');
+  await terminating.reached;
+  // Now that it is pinned a shell may join. Had it taken over, the webhook would not hear the end.
+  const follower = shell.start(flagsFor(name));
+  await expect.poll(() => follower.run.stderr).toMatch(/This command follows it.*state: running/s);
+  terminating.release();
+  expect((await follower.ended).exit).toBe(0);
   expect((await stream.ended).at(-1)).toMatchObject({ event: 'end', state: 'deleted' });
 
   await aws.smallCluster(account, detached);
@@ -74,7 +96,8 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
   const document = JSON.parse(handedOver.stdout);
   expect(document).toMatchObject({ account: account.id, state: expect.stringMatching(/running|deleted/) });
   await expect.poll(() => second.stateOf(detached)).toBe('deleted');
-  expect(await world.leftovers()).toEqual([]);
+  expect(await world.leftovers()).toEqual([keptAddress]);
+  expect(await aws.census(stranger)).toEqual(strangersBefore);
 
   const page = (await second.get('/v1/deletions?limit=2')).body;
   expect(page.deletions.map((one) => one.id)).toEqual([document.id, id]);

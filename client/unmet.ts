@@ -1,0 +1,17 @@
+import { ConflictError } from '../model/errors.js';
+import type { Answer } from '../model/protocol.js';
+
+export function isUnmet({ answer }: Answer): boolean {
+  return answer !== 'applied' && answer !== 'unchecked';
+}
+
+/** A keep that protects nothing must not look like success to a script. */
+export class UnmetError extends ConflictError {
+  constructor(
+    readonly answers: Answer[],
+    ...consequences: string[]
+  ) {
+    const unmet = answers.filter(isUnmet).slice(0, 10);
+    super([...unmet.map(({ id, answer, why }) => `${id}: ${answer}: ${why}`), ...consequences].join('\n'));
+  }
+}
