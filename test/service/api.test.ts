@@ -11,7 +11,7 @@ const problem = (status: number, detail: string) => ({
 });
 
 test('an API and a worker apart: every route, its refusals, and the metrics', async () => {
-  const world = await openWorld();
+  const world = await openWorld({ delays: { instance: 1500 } });
   const { name, request, account } = world;
   const cluster = await aws.smallCluster(account, name);
   const database = await aws.database(account, { subnetId: cluster.subnetId });
@@ -113,14 +113,15 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
 
   expect((await api.post('/v1/deletions', request)).status).toBe(202);
   await expect.poll(() => api.stateOf(name)).toBe('blocked');
+  const gone = (await api.get(path)).body.resources.find(({ fate }) => fate === 'deleted');
   const claiming = { ...request, claim: [spare] };
   expect(await api.post('/v1/deletions', claiming)).toMatchObject({
     status: 202,
     body: { warnings: [expect.stringContaining(`claim ${spare}: overruled`)] },
   });
-  expect(await api.post('/v1/deletions', { ...request, keep: [instance.id] })).toMatchObject({
+  expect(await api.post('/v1/deletions', { ...request, keep: [gone.id] })).toMatchObject({
     status: 409,
-    body: { answers: [{ id: instance.id, answer: 'too-late' }] },
+    body: { answers: [{ id: gone.id, answer: 'too-late' }] },
   });
   const other = { ...request, policy: { volumes: 'keep' } };
   expect(await api.post('/v1/deletions', other)).toMatchObject(problem(409, 'policy.volumes'));

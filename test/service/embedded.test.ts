@@ -63,7 +63,7 @@ test('started by curl, it shows in the UI, waits for credentials, outlives serve
 
   const second = await startService(shell, ['serve'], env);
   await second.ready();
-  expect(await second.metrics()).toMatchObject({
+  await expect.poll(second.metrics).toMatchObject({
     'decom_deletions{state="waiting-for-credentials"}': 1,
     'decom_deletions{state="interrupted"}': 1,
     'decom_deletions{state="running"}': 0,
