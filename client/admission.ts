@@ -17,7 +17,7 @@ export interface Admission {
   conflict?: string;
   /** The keeps and claims that the running deletion has not heard. */
   news: Choices;
-  /** The request's claims on what the running deletion keeps. They are not passed on. */
+  /** The request's claims that a keep has taken back. They are not passed on. */
   overruled?: Answer[];
   /** An earlier run that deleted this cluster, if the plan finds nothing that it did not list. */
   receipt?: DeletionRecord;
@@ -43,8 +43,14 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
       unchecked: news,
     });
     const overruled = request.claim
-      .filter((claimed) => running.ledger.keep.includes(claimed))
-      .map((kept): Answer => ({ id: kept, answer: 'overruled', why: 'it is kept, and only decom claim undoes that' }));
+      .filter((claimed) => running.ledger.keep.includes(claimed) && !news.claim.includes(claimed))
+      .map(
+        (kept): Answer => ({
+          id: kept,
+          answer: 'overruled',
+          why: 'it was kept since, and only decom claim undoes that',
+        }),
+      );
     return { ...planned, running, news, overruled, conflict: conflictWith(running, request) };
   }
 
@@ -82,7 +88,9 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
 function newsFor({ request: first, ledger }: DeletionRecord, request: DeletionRequest): Choices {
   return {
     keep: request.keep.filter((id) => !ledger.keep.includes(id)),
-    claim: request.claim.filter((id) => ![ledger.keep, ledger.claim, first.claim].some((said) => said.includes(id))),
+    claim: request.claim.filter(
+      (id) => ![ledger.claim, first.claim, ledger.retracted].some((said) => said?.includes(id)),
+    ),
   };
 }
 

@@ -22,6 +22,8 @@ export interface Tie {
 /** What a deletion has learned and cannot learn again. It survives continue-as-new, and is part of the receipt. */
 export interface Ledger extends Choices {
   account?: string;
+  /** The claims that a later keep took back. */
+  retracted?: string[];
   /** The networks that bound the run. Absent while it is not clear which they are. */
   networks?: string[];
   /** Other networks in which the cluster's name was seen. Only a claim makes one of them the cluster's. */
@@ -48,6 +50,12 @@ export function choose<T extends Choices>(choices: T, word: Word, ids: readonly 
   return { ...rest, [word]: unique([...rest[word], ...ids]) };
 }
 
+/** As `choose`, but remembers which claims were taken back, so that a repeated request does not renew them. */
+export function chooseAgain(ledger: Ledger, word: Word, ids: readonly string[]): Ledger {
+  const retracted = word === 'keep' ? ids.filter((id) => ledger.claim.includes(id)) : [];
+  return { ...choose(ledger, word, ids), retracted: unique([...(ledger.retracted ?? []), ...retracted]) };
+}
+
 export function withdraw<T extends Choices>(choices: T, ids: readonly string[]): T {
   const withdrawn = new Set(ids);
   const stands = (id: string): boolean => !withdrawn.has(id);
@@ -64,7 +72,7 @@ export function inherit(earlier: Ledger, finished: boolean): Ledger {
   const namesakes = unique([...earlier.namesakes, ...passedOver]);
   return finished
     ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes }
-    : { ...earlier, claim: [] };
+    : { ...earlier, claim: [], retracted: undefined };
 }
 
 /** The clocks start again, and what decom set to Retain now says so like any other volume. */

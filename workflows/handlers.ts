@@ -8,7 +8,7 @@ import {
 } from '@temporalio/workflow';
 import { answerFor, type Knowledge } from '../model/answers.js';
 import { supersede } from '../model/credentials.js';
-import { choose, type Word, withdraw } from '../model/ledger.js';
+import { choose, chooseAgain, type Word, withdraw } from '../model/ledger.js';
 import { type Answer, CREDENTIALS_SIGNAL, RETRY_SIGNAL, STATUS_QUERY } from '../model/protocol.js';
 import type { CredentialsReference } from '../model/request.js';
 import { canonicalId } from '../model/resource.js';
@@ -44,7 +44,7 @@ export function listen(deletion: Deletion): void {
 
 async function hear(deletion: Deletion, word: Word, ids: string[]): Promise<Answer[]> {
   const { findings, batches, watch } = deletion;
-  findings.adopt(choose(findings.ledger, word, ids));
+  findings.adopt(chooseAgain(findings.ledger, word, ids));
   deletion.nudge();
   // Any deletion in flight may be of something that the kept resource needs.
   if (word === 'keep') await batches.recall(({ action }) => action === 'delete');

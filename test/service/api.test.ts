@@ -114,10 +114,12 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   expect((await api.post('/v1/deletions', request)).status).toBe(202);
   await expect.poll(() => api.stateOf(name)).toBe('blocked');
   const gone = (await api.get(path)).body.resources.find(({ fate }) => fate === 'deleted');
-  const claiming = { ...request, claim: [spare] };
+  const claiming = { ...request, claim: [cluster.subnetId] };
+  expect(await api.post('/v1/deletions', claiming)).toMatchObject({ status: 202, body: { warnings: [] } });
+  expect((await api.post(`${path}/keep`, { ids: [cluster.subnetId] })).status).toBe(200);
   expect(await api.post('/v1/deletions', claiming)).toMatchObject({
     status: 202,
-    body: { warnings: [expect.stringContaining(`claim ${spare}: overruled`)] },
+    body: { warnings: [expect.stringContaining(`claim ${cluster.subnetId}: overruled`)] },
   });
   expect(await api.post('/v1/deletions', { ...request, keep: [gone.id] })).toMatchObject({
     status: 409,
