@@ -94,8 +94,10 @@ export class Ownership {
     return Boolean(this.of(resource).lent && networks) && !(contested || rival || referencedBy || this.clusterStays());
   }
 
+  /** This one, or a namesake in another container. */
   private clusterStays(): boolean {
-    return this.graph.resources.some((resource) => resource.isCluster && !isDoomed(this.of(resource)));
+    const showsIt = ({ isCluster, astray, marks }: Resource): unknown => isCluster || (astray && marks.owned);
+    return this.graph.resources.some((resource) => showsIt(resource) && !isDoomed(this.of(resource)));
   }
 
   private isContainedHome(network: Resource): boolean {

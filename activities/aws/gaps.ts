@@ -2,8 +2,8 @@ import { unique } from '../../model/collections.js';
 import { isRefusal, type Refusal } from '../../model/refusal.js';
 import type { Gap } from '../../model/resource.js';
 import { abridge } from '../../model/text.js';
+import { hostOf } from '../shared-tag.js';
 import { idsOf, type Kind, type Listed, serviceOf } from './kind.js';
-import { hostOf } from './kinds/shared-tag.js';
 import { tagValue } from './tags.js';
 
 interface Failure {

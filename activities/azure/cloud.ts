@@ -4,6 +4,7 @@ import { RefusalError } from '../../model/refusal.js';
 import type { Resource } from '../../model/resource.js';
 import { agreed, credentialsFor } from '../access.js';
 import type { Cloud } from '../cloud.js';
+import { SHARED_TAG } from '../shared-tag.js';
 import { gather } from './arm.js';
 import { collect, secure } from './collect.js';
 import { logIn } from './credentials.js';
@@ -12,6 +13,7 @@ import { listByIds } from './listing.js';
 import { forgetDeletion } from './operations.js';
 import { deniedActions } from './permissions.js';
 import { type Azure, openSession } from './session.js';
+import { removeSharedTags } from './shared-tags.js';
 import { connect, survey } from './survey.js';
 import { mentionsIn } from './tags.js';
 
@@ -39,7 +41,8 @@ export async function openAzure(target: Target): Promise<Cloud> {
     region: azure.region,
     survey: (search) => survey(azure, search),
     look: (kind, ids) => look(azure, kind, ids),
-    collect: (kind, orders, stop) => collect(azure, kindNamed(kind), orders, stop),
+    collect: (kind, orders, stop) =>
+      kind === SHARED_TAG.name ? removeSharedTags(azure, orders, stop) : collect(azure, kindNamed(kind), orders, stop),
     secure: (kind, ids) => secure(azure, kindNamed(kind), ids),
     clusterNames: () => clusterNames(azure),
     deniedActions: (kinds) => deniedActions(azure, kinds.map(kindNamed)),

@@ -1,4 +1,4 @@
-import { indexBy, unique } from '../../model/collections.js';
+import { indexBy, present, unique } from '../../model/collections.js';
 import { relevantTo } from '../../model/relevance.js';
 import { canonicalId, type Inventory, type Resource, type Search } from '../../model/resource.js';
 import { resolveEdges } from '../edges.js';
@@ -8,6 +8,7 @@ import { KINDS, kindNamed, kindOf } from './kinds/index.js';
 import { lock } from './kinds/lock.js';
 import { gapFor, type Listings, listByIds, type Scan, scan } from './listing.js';
 import type { Azure } from './session.js';
+import { sharedTagsOn } from './shared-tags.js';
 
 const LABELS = Object.fromEntries(
   KINDS.map(({ name, singular, plural, activity }) => [name, { singular, plural, activity }]),
@@ -42,7 +43,8 @@ export async function survey(azure: Azure, search: Search, shared?: Listings): P
     .filter(({ kind }) => kind === lock.name)
     .map((item) => ({ ...item, holds: lockable.filter((id) => isLocked(id, parentOf(item.id))) }))
     .filter(({ id, holds }) => holds.length > 0 || spellings.has(id));
-  return { resources: [...unlocked, ...locks], gaps, kinds: LABELS };
+  const sharedTags = connect(azure, sharedTagsOn(present(unlocked.map(({ id }) => estate.get(id)))));
+  return { resources: [...unlocked, ...locks, ...sharedTags], gaps, kinds: LABELS };
 }
 
 /** A lock is inherited by all below it, and also stops the deletion of whatever contains it. */

@@ -97,3 +97,23 @@ test('stores of data stay, with their group, until they are claimed or the polic
   expect((await remove({ policy: { data: 'delete' } })).state).toBe('deleted');
   expect(await leftovers()).toEqual([]);
 });
+
+test("the cluster's shared tag is removed last, and its neighbour's stays", async () => {
+  const world = await open();
+  const { subscription, name, tags } = world;
+  const sharedWith = (cluster: string) => ({ [`sigs.k8s.io_cluster-api-provider-azure_cluster_${cluster}`]: 'shared' });
+  const lent = { groupId: await azure.resourceGroup(subscription, { name: 'network' }), name: 'egress' };
+  await world.markBaseline();
+  const addressId = await azure.publicAddress(subscription, {
+    ...lent,
+    tags: { ...sharedWith(`${name}-2`), ...sharedWith(name) },
+  });
+  await azure.resourceGroup(subscription, { name, tags });
+
+  const receipt = await world.remove();
+  expect(receipt.state).toBe('deleted');
+  expect(idsWith(receipt, 'keep')).toEqual([addressId.toLowerCase()]);
+  expect(world.changes().at(-1).action).toBe('Microsoft.Resources/tags/write');
+  expect(await world.leftovers()).toEqual(lower(addressId));
+  expect((await subscription.client.get(addressId)).tags).toEqual(sharedWith(`${name}-2`));
+});

@@ -68,6 +68,7 @@ const AZURE_WRITES: Record<string, string[]> = {
     ({ type }) => `${type}/delete`,
   ),
   'kinds/disk.ts PATCH': ['Microsoft.Compute/virtualMachines/write', 'Microsoft.Compute/disks/write'],
+  'shared-tags.ts PATCH': ['Microsoft.Resources/tags/write'],
   'snapshots.ts PUT': ['Microsoft.Compute/snapshots/write', 'Microsoft.Compute/disks/beginGetAccess/action'],
 };
 

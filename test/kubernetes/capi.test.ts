@@ -70,7 +70,7 @@ test("with the provider dead, decom does its work when the grace ends, and relea
     heldAtDeletion.push([metadata.finalizers.length, Date.now() - Date.parse(since) >= 2000]);
   });
   const receipt = await world.remove();
-  const Filters = [{ Name: 'key', Values: Object.keys(aws.sharedWith(world.name)) }];
+  const Filters = [{ Name: 'value', Values: ['shared'] }];
   expect((await world.account.clients.ec2.describeTags({ Filters })).Tags).toEqual([]);
   // The baseline has the cluster's shared tags, which were the only change to the customer's subnets.
   for (const id of idsWith(receipt, 'keep'))

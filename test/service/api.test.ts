@@ -14,7 +14,8 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   const world = await openWorld({ delays: { instance: 1500 } });
   const { name, request, account } = world;
   const cluster = await aws.smallCluster(account, name);
-  const database = await aws.database(account, { subnetId: cluster.subnetId });
+  const groupId = await aws.securityGroup(account, { vpcId: cluster.vpcId });
+  const database = await aws.database(account, { subnetId: cluster.subnetId, groupIds: [groupId] });
   const spare = await aws.address(account, { tags: world.tags });
   const hook = await startReceiver();
   const env = { TEMPORAL_ADDRESS: inject('temporalAddress'), TEMPORAL_TASK_QUEUE: unique('api') };
@@ -114,12 +115,12 @@ test('an API and a worker apart: every route, its refusals, and the metrics', as
   expect((await api.post('/v1/deletions', request)).status).toBe(202);
   await expect.poll(() => api.stateOf(name)).toBe('blocked');
   const gone = (await api.get(path)).body.resources.find(({ fate }) => fate === 'deleted');
-  const claiming = { ...request, claim: [cluster.subnetId] };
+  const claiming = { ...request, claim: [groupId] };
   expect(await api.post('/v1/deletions', claiming)).toMatchObject({ status: 202, body: { warnings: [] } });
-  expect((await api.post(`${path}/keep`, { ids: [cluster.subnetId] })).status).toBe(200);
+  expect((await api.post(`${path}/keep`, { ids: [groupId] })).status).toBe(200);
   expect(await api.post('/v1/deletions', claiming)).toMatchObject({
     status: 202,
-    body: { warnings: [expect.stringContaining(`claim ${cluster.subnetId}: overruled`)] },
+    body: { warnings: [expect.stringContaining(`claim ${groupId}: overruled`)] },
   });
   expect(await api.post('/v1/deletions', { ...request, keep: [gone.id] })).toMatchObject({
     status: 409,

@@ -24,7 +24,7 @@ async function tagsOf(aws: Aws, name: string | undefined): Promise<Tag[]> {
 }
 
 /** Says whether nothing is left in it. */
-export async function empty(aws: Aws, name: string | undefined): Promise<boolean> {
+export async function emptyBucket(aws: Aws, name: string | undefined): Promise<boolean> {
   const address = addressOf(aws, name);
   let start = {};
   for (let page = 0; page < PAGES_AT_A_TIME; page++) {
@@ -86,7 +86,8 @@ export const bucket: Kind = {
   },
 
   async remove(aws, { name }) {
-    if (!(await empty(aws, name))) return { result: 'preparing', waitingFor: 'the rest of its objects to be deleted' };
+    if (!(await emptyBucket(aws, name)))
+      return { result: 'preparing', waitingFor: 'the rest of its objects to be deleted' };
     await aws.s3.deleteBucket(addressOf(aws, name));
     return GONE;
   },

@@ -34,7 +34,7 @@ function toFound(aws: Aws, role: RoleDetail): Found<RoleDetail> {
   };
 }
 
-export async function strip(
+export async function stripRole(
   { iam }: Aws,
   { RoleName, AttachedManagedPolicies = [], RolePolicyList = [] }: RoleDetail,
 ): Promise<void> {
@@ -66,7 +66,7 @@ export const iamRole: Kind<RoleDetail> = {
   async remove(aws, { name: RoleName, detail: role = {} }) {
     // Its profiles go first. One that is still there was made since the survey, and would be left with a role that can do nothing.
     if (role.InstanceProfileList?.length) return { result: 'changed', why: 'an instance profile still has it' };
-    await strip(aws, role);
+    await stripRole(aws, role);
     await aws.iam.deleteRole({ RoleName });
     return GONE;
   },

@@ -1,17 +1,14 @@
 import { indexBy } from '../../../model/collections.js';
+import { hostOf, SHARED_TAG, tagOn } from '../../shared-tag.js';
 import { type Found, GONE, type Kind, type Listed, serviceOf } from '../kind.js';
 import { listByIds } from '../listing.js';
 import type { Aws } from '../session.js';
 import { mentionsIn } from '../tags.js';
 
-const PREFIX = 'shared-tag:';
-
 interface Host {
   kind: Kind;
   found: Listed;
 }
-
-export const hostOf = (id: string): string => (id.startsWith(PREFIX) ? id.slice(PREFIX.length) : id);
 
 function sharedKeys({ tagNames }: Aws, { tags = [] }: Listed): string[] {
   const isShare = (tag: (typeof tags)[number]): boolean =>
@@ -21,24 +18,15 @@ function sharedKeys({ tagNames }: Aws, { tags = [] }: Listed): string[] {
 
 /** Nothing for a resource that has no such tag, or whose tags are not its own to change. */
 export function sharedTagOn(kind: Kind, found: Listed): Found<Host>[] {
-  const { id, marks } = found;
-  const removable = marks.shared && (kind.untag || serviceOf(kind) === 'ec2');
-  const basis = Object.entries(marks).flatMap(([mark, tag]) => (tag && mark !== 'otherUser' ? [mark] : []));
-  return removable
-    ? [{ id: PREFIX + id, tagOn: id, turn: 'last', basis: basis.join('+'), detail: { kind, found } }]
-    : [];
+  const removable = found.marks.shared && (kind.untag || serviceOf(kind) === 'ec2');
+  return removable ? [{ ...tagOn(found), detail: { kind, found } }] : [];
 }
 
-/** The cluster's `shared` tags on one resource that stays. Its id is `shared-tag:<that resource's id>`. */
 export function sharedTag(hosts: readonly Kind[]): Kind<Host> {
   const kindOf = (id: string): string =>
     hosts.find(({ idPattern }) => idPattern?.test(id))?.name ?? 'classic-load-balancer';
   return {
-    name: 'shared-tag',
-    singular: 'shared tag',
-    plural: 'shared tags',
-    activity: 'removeSharedTags',
-    role: 'link',
+    ...SHARED_TAG,
     untagged: true,
     actions: { list: 'ec2:DescribeTags', remove: ['ec2:DeleteTags'] },
     endangers: [],

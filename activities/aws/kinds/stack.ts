@@ -9,8 +9,8 @@ import { arnOf, called, type Found, GOING, type Kind, type Listed } from '../kin
 import { type Aws, fewAtOnce } from '../session.js';
 import { membersOf } from '../stack-members.js';
 import { marksOf } from '../tags.js';
-import { empty } from './bucket.js';
-import { strip } from './iam-role.js';
+import { emptyBucket } from './bucket.js';
+import { stripRole } from './iam-role.js';
 
 async function importersOf({ cloudFormation: client }: Aws, { Outputs = [] }: Stack): Promise<string[]> {
   const importers = await fewAtOnce().map(present(Outputs.map(({ ExportName }) => ExportName)), (ExportName) =>
@@ -44,10 +44,11 @@ async function toFound(aws: Aws, stack: Stack, wanted: boolean): Promise<Found<R
 }
 
 /** CloudFormation empties no bucket, and detaches no policy that was added. A role is in use until its own turn has come. */
-async function clear(aws: Aws, members: Listed[], failed: Reference[]): Promise<boolean> {
+async function clearMembers(aws: Aws, members: Listed[], failed: Reference[]): Promise<boolean> {
   for (const { kind, name, aliases = [], detail } of members) {
-    if (kind === 'bucket' && !(await empty(aws, name))) return false;
-    if (kind === 'iam-role' && aliases.some((alias) => failed.includes(alias))) await strip(aws, detail as RoleDetail);
+    if (kind === 'bucket' && !(await emptyBucket(aws, name))) return false;
+    if (kind === 'iam-role' && aliases.some((alias) => failed.includes(alias)))
+      await stripRole(aws, detail as RoleDetail);
   }
   return true;
 }
@@ -88,7 +89,8 @@ export const stack: Kind<Reference[]> = {
 
   async remove(aws, { id: StackName, detail: failed = [] }, { liftProtection }, members) {
     const { cloudFormation } = aws;
-    if (!(await clear(aws, members, failed))) return { result: 'preparing', waitingFor: 'its buckets to be emptied' };
+    if (!(await clearMembers(aws, members, failed)))
+      return { result: 'preparing', waitingFor: 'its buckets to be emptied' };
     if (liftProtection)
       await cloudFormation.updateTerminationProtection({ StackName, EnableTerminationProtection: false });
     await cloudFormation.deleteStack({ StackName });

@@ -1,3 +1,4 @@
+import { SHARED_TAG } from '../../shared-tag.js';
 import { typeOf } from '../ids.js';
 import type { Kind } from '../kind.js';
 import { aksCluster } from './aks-cluster.js';
@@ -45,6 +46,8 @@ export const KINDS: Kind[] = [
   other,
   aksCluster,
   resourceGroup,
+  // A survey derives these from what has them.
+  { ...SHARED_TAG, list: async () => [] },
 ];
 
 const BY_TYPE = new Map(KINDS.map((kind) => [kind.type?.toLowerCase(), kind]));

@@ -22,6 +22,7 @@ const ROUTES = {
   login: /^\/[^/]+\/oauth2\/v2\.0\/token$/,
   operation: /^\/subscriptions\/[^/]+(\/providers\/[^/]+\/locations\/[^/]+)?\/operation(s|results)\/[^/]+$/i,
   providers: /^\/subscriptions\/[^/]+\/providers(\/[^/]+)?$/i,
+  tags: /\/providers\/Microsoft\.Resources\/tags\/default$/i,
   generic: /^\/subscriptions\/[^/]+(\/resourceGroups\/[^/]+)?\/resources$/i,
 };
 
@@ -30,6 +31,7 @@ const ACTIONS: Record<string, string> = {
   login: 'login/token',
   operation: 'Microsoft.Resources/subscriptions/operationresults/read',
   providers: 'Microsoft.Resources/subscriptions/providers/read',
+  tags: 'Microsoft.Resources/tags/write',
   generic: 'Microsoft.Resources/subscriptions/resources/read',
 };
 

@@ -34,6 +34,7 @@ export class ResourceManager {
     checkVersion(route === 'resource' ? target.type : types.group, url.searchParams.get('api-version'));
     if (route === 'providers') return this.providers(request);
     if (route === 'generic') return this.listGeneric(request, context);
+    if (route === 'tags') return this.deleteTags(request);
     checkNames(target);
     if (method === 'GET') return target.name ? this.get(request) : this.list(request, context);
     if (target.name && target.type !== types.subscription) {
@@ -117,6 +118,19 @@ export class ResourceManager {
     const status = this.store.get(path) || target.type === types.disk || target.type === types.snapshot ? 200 : 201;
     const resource = method === 'PUT' ? put(this.store, path, body) : patch(this.store, this.store.require(path), body);
     return { status, body: view(this.store, resource) };
+  }
+
+  private deleteTags({ method, path, body }: AzureRequest): Reply {
+    if (method !== 'PATCH' || body.operation !== 'Delete')
+      throw new ArmError(405, 'MethodNotAllowed', 'The sandbox only deletes tags.');
+    const id = path.split('/').slice(0, -4).join('/');
+    checkNotLocked(this.store, id, 'write');
+    const resource = this.store.require(id);
+    const isNamed = ([name, value]: [string, string]) =>
+      Object.entries(body.properties.tags).some(([other, given]) => same(other, name) && given === value);
+    const tags = Object.fromEntries(Object.entries<string>(resource.tags ?? {}).filter((tag) => !isNamed(tag)));
+    this.store.set({ ...resource, tags });
+    return { status: 200, body: { properties: { tags } } };
   }
 
   private checkEtag({ path, ifMatch }: AzureRequest): void {

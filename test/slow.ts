@@ -1,0 +1,20 @@
+/** Variants of what other tests cover, by a part of their names. `npm test` leaves them out to stay quick; `npm run test:all` does not. */
+export const SLOW_TESTS = [
+  'the role drain suffices',
+  'the roles capi and serviceOperator suffice',
+  'the roles hypershift and hypershiftControlPlanes suffice',
+  'the roles gardener and gardenerSeed suffice',
+  'a healthy v1beta1 cluster is drained',
+  'long before its grace ends ({ eks: false })',
+  'a cloud controller that is crash-looping',
+  "data is secured before the drain: 'auto'",
+  "data is secured before the drain: 'keep'",
+  'the grace period ends early when the operator finishes',
+  'on AWS, with credentials of its own',
+  'Ctrl-C says how to resume',
+  'with a configured server: detach, a worker that is killed',
+  'a long deletion outlives its worker',
+  'the asking gets no answer',
+  'a control plane that could not be woken',
+  'a claim whose deletion is not answered',
+];
