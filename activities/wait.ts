@@ -47,7 +47,7 @@ async function poll(
     if (outcomes.some(({ result }) => result !== 'going') || Date.now() - start > Math.min(atMostMs, LONGEST_WAIT_MS))
       return outcomes;
     const share = (waitsUnderWay.get(cloud) ?? 1) * Math.max(SHARED_PAUSE_MS, waited * LATENESS);
-    const pause = Math.min(LONGEST_PAUSE_MS, share, Math.max(SHORTEST_PAUSE_MS, waited * 0.75));
+    const pause = Math.min(LONGEST_PAUSE_MS, share, Math.max(SHORTEST_PAUSE_MS, waited * 1.5));
     await sleep(pause, undefined, { signal: stop }).catch(() => undefined);
     if (stop.aborted) return outcomes;
   }
