@@ -50,9 +50,11 @@ export async function wakeControllers(deletion: Deletion): Promise<Skipped | und
 /** Runs refresh, wake and the platform's retry again: on each credentialsUpdated, and when they are needed unannounced. */
 export async function reviveIfDue(deletion: Deletion): Promise<boolean> {
   const { watch, timing } = deletion;
-  const { stale = [], gaveUp } = watch.observation ?? {};
+  const { stale = [], gaveUp, ailing } = watch.observation ?? {};
+  // A controller with a stale key may crash only after the waking that was meant for it.
   const relapsed =
-    (stale.length > 0 || gaveUp || watch.wakeIsOwed) && Date.now() - watch.revivedAt > timing.longestRetry;
+    Date.now() - watch.revivedAt > timing.longestRetry &&
+    (stale.length > 0 || gaveUp || watch.wakeIsOwed || (ailing && watch.woken >= 0 && patched('wake-after-relapse')));
   if (watch.woken < 0 || !(relapsed || watch.woken < watch.signals)) return false;
   await deletion.step('refresh secrets', refreshSecrets);
   await deletion.step('wake the CCM', wakeControllers);

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { census } from '../sandbox/aws/index.js';
-import { capiCluster, gardenerShoot, plainCluster, writeKubeconfig } from '../sandbox/kubernetes/index.js';
+import { capiCluster, gardenerShoot, kinds, plainCluster, writeKubeconfig } from '../sandbox/kubernetes/index.js';
 import { unique, useWorker } from '../world.js';
 import type { Call, Mishap } from './faults.js';
 import { startProxy } from './proxy.js';
@@ -111,5 +111,15 @@ describe('an outage at the worst moment', () => {
     await decom.start({ name, platform: { kind: 'gardener', seedContext: 'management', namespace } });
     await expect.poll(async () => (await api.get(shoot.cloudController))!.spec.replicas).toBe(1);
     expect((await decom.status(name)).warnings).toContainEqual(expect.stringContaining('was not woken'));
+
+    // It crashes only after its waking, with no copy of the credentials stale and no signal to come.
+    const selection = { namespace: shoot.technicalId, labelSelector: 'role=cloud-controller-manager' };
+    const pods = () => api.list(kinds.pod, selection);
+    await expect.poll(pods).toHaveLength(1);
+    const [pod] = await pods();
+    const crashing = { name: 'main', image: 'any', imageID: '', ready: false, restartCount: 3 };
+    const state = { waiting: { reason: 'CrashLoopBackOff' } };
+    await api.patchStatus(pod, { containerStatuses: [{ ...crashing, state }] });
+    await expect.poll(() => api.get(pod)).toBeUndefined();
   });
 });
