@@ -196,10 +196,13 @@ describe('guards', () => {
     const platform = { ...world.platform, context: 'limited' };
     const { blockers } = await world.plan({ platform });
     expect(blockers.map(({ id }) => id)).toContain('rbac: patch awsmachines.infrastructure.cluster.x-k8s.io');
-    expect(await world.remove({ platform })).toMatchObject({
+    const blocked = await world.remove({ platform });
+    expect(blocked).toMatchObject({
       state: 'blocked',
       blockers: [{ remedy: expect.stringContaining('delete clusters') }],
     });
+    // By the time that the platform is asked in earnest, the cluster would have been drained.
+    expect(blocked.steps.at(-1).name).toBe('check the guards');
     await expectUntouched(world, cluster);
   });
 
