@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { smallCluster } from './sandbox/aws/index.js';
+import { forward } from './sandbox/grpc.js';
 import { toolPath } from './sandbox/programs.js';
 import { openWorld, unique } from './world.js';
 
@@ -28,17 +29,7 @@ async function startGateway(folder: string, apiKey: string) {
       stream.respond({ ':status': 200, 'content-type': 'application/grpc', 'grpc-status': 16 }, { endStream: true });
       return;
     }
-    const forwarded = upstream.request({ ...headers, ':scheme': 'http' }).on('error', () => stream.close());
-    let trailers = {};
-    forwarded.on('trailers', (received) => (trailers = received));
-    forwarded.on('response', (response) => {
-      if (stream.destroyed) return;
-      const endStream = 'grpc-status' in response;
-      stream.respond(response, { endStream, waitForTrailers: !endStream });
-      if (!endStream) forwarded.pipe(stream);
-    });
-    stream.on('wantTrailers', () => stream.sendTrailers(trailers)).on('close', () => forwarded.close());
-    stream.pipe(forwarded);
+    forward(stream, headers, upstream);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {

@@ -1,5 +1,5 @@
 import { unique } from '../../model/collections.js';
-import { serviceOf } from './kind.js';
+import { isLookedAt } from './kind.js';
 import { KINDS } from './kinds/index.js';
 import { list } from './listing.js';
 import type { Aws } from './session.js';
@@ -9,9 +9,7 @@ import { mentionsIn } from './tags.js';
 /** Every cluster that a tag names, and every EKS cluster. */
 export async function clusterNames(aws: Aws): Promise<string[]> {
   const shared = new Map();
-  const kinds = KINDS.filter(
-    (kind) => !kind.filters && !kind.untagged && !aws.skippedServices.includes(serviceOf(kind)),
-  );
+  const kinds = KINDS.filter((kind) => !kind.filters && !kind.untagged && isLookedAt(aws, kind));
   const [tags, ...listings] = await Promise.all([
     clusterTags(aws),
     ...kinds.map((kind) => list(aws, kind, { shared })),

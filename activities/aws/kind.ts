@@ -88,6 +88,10 @@ export function serviceOf({ actions }: Pick<Kind, 'actions'>): string {
   return actions.list.slice(0, actions.list.indexOf(':'));
 }
 
+export function isLookedAt({ skippedServices }: Aws, kind: Kind): boolean {
+  return !skippedServices.includes(serviceOf(kind));
+}
+
 export function gibibytes(bytes = 0): number {
   return bytes / 2 ** 30;
 }

@@ -1,6 +1,6 @@
 import { present } from '../../model/collections.js';
 import { isRefusal } from '../../model/refusal.js';
-import { idsOf, serviceOf } from './kind.js';
+import { idsOf, isLookedAt } from './kind.js';
 import { KINDS } from './kinds/index.js';
 import { list, listByIds } from './listing.js';
 import { type Aws, fewAtOnce, inRegion } from './session.js';
@@ -26,7 +26,7 @@ async function searchRegions(aws: Aws): Promise<string | undefined> {
 
 async function search(aws: Aws): Promise<string | undefined> {
   const tagged = idsOf(await taggedForCluster(aws));
-  const kinds = KINDS.filter((kind) => !aws.skippedServices.includes(serviceOf(kind)));
+  const kinds = KINDS.filter((kind) => isLookedAt(aws, kind));
   const listings = kinds.map(async (kind) => {
     if (OUTSIDE_THE_INDEX.includes(kind.name)) return list(aws, kind, {});
     const ids = tagged.filter((id) => kind.idPattern?.test(id));

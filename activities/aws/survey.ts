@@ -4,7 +4,7 @@ import { type Relevant, relevantTo } from '../../model/relevance.js';
 import type { Inventory, Resource, Search } from '../../model/resource.js';
 import { connect, referencesOf } from './edges.js';
 import { Gaps } from './gaps.js';
-import { EVERYTHING, type Kind, type Listed, serviceOf } from './kind.js';
+import { EVERYTHING, isLookedAt, type Kind, type Listed } from './kind.js';
 import { KINDS, kindNamed } from './kinds/index.js';
 import { sharedTagOn } from './kinds/shared-tag.js';
 import { list, listByIds, listMatching, withMarks } from './listing.js';
@@ -34,7 +34,7 @@ export class Survey {
     private readonly search: Search,
   ) {
     const sought = KINDS.filter(({ name }) => search.onlyKinds?.includes(name) ?? true);
-    this.kinds = sought.filter((kind) => !aws.skippedServices.includes(serviceOf(kind)));
+    this.kinds = sought.filter((kind) => isLookedAt(aws, kind));
     for (const kind of sought) if (!this.kinds.includes(kind)) this.gaps.noteSkipped(kind, search.ids);
   }
 

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { Client, Connection } from '@temporalio/client';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { smallCluster } from '../sandbox/aws/index.js';
+import { forward } from '../sandbox/grpc.js';
 import { openWorld, unique } from '../world.js';
 import { startReceiver, startService } from './harness.js';
 
@@ -26,17 +27,7 @@ async function startGateway() {
       );
       return;
     }
-    const forwarded = upstream.request(headers).on('error', () => stream.close());
-    let trailers = {};
-    forwarded.on('trailers', (received) => (trailers = received));
-    forwarded.on('response', (response) => {
-      if (stream.destroyed) return;
-      const endStream = 'grpc-status' in response;
-      stream.respond(response, { endStream, waitForTrailers: !endStream });
-      if (!endStream) forwarded.pipe(stream);
-    });
-    stream.on('wantTrailers', () => stream.sendTrailers(trailers)).on('close', () => forwarded.close());
-    stream.pipe(forwarded);
+    forward(stream, headers, upstream);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
