@@ -2,7 +2,7 @@ import { type Decom, openDecom } from '../client/index.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import type { Word } from '../model/ledger.js';
 import { EXIT, exitFor } from './exit.js';
-import { writeHtml } from './html.js';
+import { withHtml } from './html.js';
 import { interruption, type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
@@ -22,8 +22,7 @@ export function open(): Promise<Decom> {
 }
 
 export async function plan(decom: Decom, name: string | undefined, flags: RequestFlags & HtmlFlag): Promise<Outcome> {
-  const document = await decom.plan(await requestFrom(decom, name, flags));
-  if (flags.html !== undefined) await writeHtml(document, flags.html);
+  const document = await withHtml(flags.html, async () => decom.plan(await requestFrom(decom, name, flags)));
   return showing(document, document.state === 'waiting-for-credentials' ? EXIT.failed : exitFor(document.state), true);
 }
 
@@ -37,8 +36,7 @@ export async function status(decom: Decom, name: string, { watch }: { watch?: bo
 }
 
 export async function report(decom: Decom, name: string, { html }: HtmlFlag): Promise<Outcome> {
-  const document = await decom.status(name);
-  if (html !== undefined) await writeHtml(document, html);
+  const document = await withHtml(html, () => decom.status(name));
   return showing(document, EXIT.done, true);
 }
 

@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { writeHtml } from '../dist/cli/html.js';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { withHtml } from '../dist/cli/html.js';
 import { RequestError } from '../dist/model/errors.js';
 import { Dependencies } from '../dist/report/dependencies.js';
 import { clip, duration, shortId } from '../dist/report/format.js';
@@ -108,28 +108,31 @@ test.each([
   expect(page.indexOf('<section id="evidence">')).toBeLessThan(100_000);
 });
 
-test('the file is replaced whole, and a bad path is refused by name', async () => {
+test('the file is replaced whole, and a bad path is refused by name before any work', async () => {
   const here = mkdtempSync(join(folder, 'paths-'));
   const [file, pipe] = [join(here, 'page.html'), join(here, 'pipe')];
   const document = crowdedPlan(30);
   writeFileSync(file, 'old');
   execFileSync('mkfifo', [pipe]);
   const before = statSync(file).ino;
-  await writeHtml(document, file);
+  await expect(withHtml(file, () => Promise.reject(new Error('no plan')))).rejects.toThrow('no plan');
+  expect(readFileSync(file, 'utf8')).toBe('old');
+  expect(await withHtml(file, async () => document)).toBe(document);
   expect(readFileSync(file, 'utf8')).toBe(renderReport(document));
   expect(statSync(file).ino).not.toBe(before);
 
+  const work = vi.fn(async () => document);
   for (const [path, cause] of [
     ['', 'it names no file'],
     [here, 'it is a folder'],
     [pipe, 'it is not a regular file'],
     [join(here, 'missing/page.html'), 'its folder does not exist'],
     [join(file, 'page.html'), 'not a directory'],
+    [join(here, 'x'.repeat(300)), 'name too long'],
   ] as const) {
-    await expect(writeHtml(document, path)).rejects.toEqual(
-      new RequestError(`--html: cannot write "${path}": ${cause}`),
-    );
+    await expect(withHtml(path, work)).rejects.toEqual(new RequestError(`--html: cannot write "${path}": ${cause}`));
   }
+  expect(work).not.toHaveBeenCalled();
   expect(readdirSync(here).sort()).toEqual(['page.html', 'pipe']);
 });
 
