@@ -3,12 +3,11 @@ import { type DeletionDocument, hasEnded } from '../model/document.js';
 import type { Word } from '../model/ledger.js';
 import { EXIT, exitFor } from './exit.js';
 import { withHtml } from './html.js';
-import { interruption, type Outcome, showing } from './outcome.js';
+import { interruption } from './interruption.js';
+import { type Outcome, showing } from './outcome.js';
 import { startProgress } from './progress.js';
 import { lines, renderAnswers, renderList } from './render.js';
 import { type CredentialFlags, credentialsFrom, type RequestFlags, requestFrom } from './request-flags.js';
-import type { ScanFlags } from './scan.js';
-import type { ServiceFlags } from './service.js';
 
 export { deleteCluster } from './delete.js';
 export { unstick } from './unstick.js';
@@ -77,18 +76,4 @@ export async function cancel(decom: Decom, name: string): Promise<Outcome> {
     ? ['Too late to cancel: it has ended.', EXIT.failed]
     : ['The cancellation is on record, and takes effect as soon as a worker serves it.', EXIT.unfinished];
   return showing({ ...document, message }, exit);
-}
-
-export async function scan(flags: ScanFlags): Promise<Outcome> {
-  return (await import('./scan.js')).scan(flags);
-}
-
-export async function worker(flags: ServiceFlags): Promise<Outcome> {
-  const stop = interruption();
-  return (await import('./service.js')).worker(flags, stop);
-}
-
-export async function serve(flags: ServiceFlags): Promise<Outcome> {
-  const stop = interruption();
-  return (await import('./service.js')).serve(flags, stop);
 }

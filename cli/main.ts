@@ -3,7 +3,8 @@ import { CommanderError } from 'commander';
 import { messageOf } from '../model/errors.js';
 import { printable } from '../model/text.js';
 import { EXIT, exitForError } from './exit.js';
-import { type Action, buildProgram } from './program.js';
+import type { Outcome } from './outcome.js';
+import { buildProgram } from './program.js';
 
 const wantsJson = process.argv.includes('--json');
 
@@ -16,21 +17,14 @@ function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
 }
 
-async function run(action: Action): Promise<void> {
-  const commands = await import('./commands.js');
-  const decom = await commands.open();
-  try {
-    const { json, text, exit } = await action(commands, decom);
-    if (wantsJson) printJson(json);
-    else if (text) process.stdout.write(`${text}\n`);
-    process.exitCode = exit;
-  } finally {
-    await decom.close();
-  }
+function print({ json, text, exit }: Outcome): void {
+  if (wantsJson) printJson(json);
+  else if (text) process.stdout.write(`${text}\n`);
+  process.exitCode = exit;
 }
 
 try {
-  await buildProgram(run).parseAsync();
+  await buildProgram(print).parseAsync();
 } catch (error) {
   const isUsage = error instanceof CommanderError;
   const exit = isUsage ? error.exitCode && EXIT.badRequest : exitForError(error);

@@ -11,16 +11,3 @@ export interface Outcome {
 export function showing(document: DeletionDocument, exit: number, full = false): Outcome {
   return { json: document, text: renderDocument(document, full, colorsFor(process.stdout)), exit };
 }
-
-/** Raised by Ctrl-C or a termination. A second one ends the process at once. */
-export function interruption(): AbortSignal {
-  const controller = new AbortController();
-  const stop = (): void => {
-    for (const signal of SIGNALS) process.off(signal, stop);
-    controller.abort();
-  };
-  for (const signal of SIGNALS) process.on(signal, stop);
-  return controller.signal;
-}
-
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;

@@ -2,9 +2,11 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Decom } from '../client/index.js';
 import type * as Commands from './commands.js';
+import { interruption } from './interruption.js';
 import type { Outcome } from './outcome.js';
+import type { ServiceFlags } from './service.js';
 
-export type Action = (commands: typeof Commands, decom: Decom) => Promise<Outcome>;
+type Action = (commands: typeof Commands, decom: Decom) => Promise<Outcome>;
 
 const NAME = "the cluster's name, or the deletion's id";
 
@@ -73,8 +75,22 @@ function withRunFlags(command: Command): Command {
     .option('--exit-when-blocked', 'exit 3 as soon as only a person can help');
 }
 
-/** Loads nothing heavy, so that help comes at once. `run` is given the chosen action. */
-export function buildProgram(run: (action: Action) => Promise<void>): Command {
+/** Each command loads its own code, so that help comes at once. */
+export function buildProgram(print: (outcome: Outcome) => void): Command {
+  const run = async (action: Action): Promise<void> => {
+    const commands = await import('./commands.js');
+    const decom = await commands.open();
+    try {
+      print(await action(commands, decom));
+    } finally {
+      await decom.close();
+    }
+  };
+  const runService = async (service: 'worker' | 'serve', flags: ServiceFlags): Promise<void> => {
+    // A termination can come while the service is still loading.
+    const stop = interruption();
+    print(await (await import('./service.js'))[service](flags, stop));
+  };
   const { version } = createRequire(import.meta.url)('../../package.json');
   const program = new Command('decom')
     .description('Deletes a Kubernetes cluster and everything it made in the cloud, durably.')
@@ -196,18 +212,18 @@ export function buildProgram(run: (action: Action) => Promise<void>): Command {
     .option('--role-arn <arn>', 'an IAM role to assume')
     .option('--skip-service <name>', SKIP_SERVICE, addIds)
     .option('--min-age <duration>', 'a cluster with anything younger may be being created (default: 1h)')
-    .action((flags) => run((commands) => commands.scan(flags)));
+    .action(async (flags) => print(await (await import('./scan.js')).scan(flags)));
 
   command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '', '--port 9090')
     .option('--port <port>', 'serve /healthz, /readyz and /metrics on this port')
     .option('--host <address>', HOST)
-    .action((flags) => run((commands) => commands.worker(flags)));
+    .action((flags) => runService('worker', flags));
 
   command('serve', "run the HTTP API and a worker; with the embedded server, also Temporal's UI", '--port 8080')
     .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 8080)')
     .option('--host <address>', HOST)
     .option('--no-worker', 'run only the API; needs a configured Temporal server')
     .addHelpText('after', SERVE_SETTINGS)
-    .action((flags) => run((commands) => commands.serve(flags)));
+    .action((flags) => runService('serve', flags));
   return program;
 }

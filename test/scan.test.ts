@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { colorsFor } from '../dist/cli/render.js';
 import { renderScan } from '../dist/cli/render-scan.js';
@@ -99,6 +100,7 @@ test('a failing region or a denied listing is named, hides nothing else, and mak
     JSON.stringify(params).includes('faraway') ? { code: 'AuthFailure' } : undefined,
   );
   shell.setKey(key, "o'brien");
+  writeFileSync(shell.settings.TEMPORAL_CONFIG_FILE, 'A scan needs no Temporal, so this may be [broken');
   const { exit, stdout } = await shell.run(['scan', '--region', `us-west-2,${sandbox.region}`, '--profile', "o'brien"]);
   expect(exit).toBe(1);
   expect(stdout).toMatch(/^! account \d+, us-west-2: .*AuthFailure/m);
