@@ -1,4 +1,5 @@
-import { type Decom, openDecom } from '../client/index.js';
+import { type Answer, type Decom, openDecom } from '../client/index.js';
+import { isUnmet } from '../client/unmet.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import type { Word } from '../model/ledger.js';
 import { EXIT, exitFor } from './exit.js';
@@ -22,7 +23,9 @@ export function open(): Promise<Decom> {
 
 export async function plan(decom: Decom, name: string | undefined, flags: RequestFlags & HtmlFlag): Promise<Outcome> {
   const document = await withHtml(flags.html, async () => decom.plan(await requestFrom(decom, name, flags)));
-  return showing(document, document.state === 'waiting-for-credentials' ? EXIT.failed : exitFor(document.state), true);
+  return showing(document, document.state === 'waiting-for-credentials' ? EXIT.failed : exitFor(document.state), {
+    full: true,
+  });
 }
 
 export async function status(decom: Decom, name: string, { watch }: { watch?: boolean }): Promise<Outcome> {
@@ -36,7 +39,7 @@ export async function status(decom: Decom, name: string, { watch }: { watch?: bo
 
 export async function report(decom: Decom, name: string, { html }: HtmlFlag): Promise<Outcome> {
   const document = await withHtml(html, () => decom.status(name));
-  return showing(document, EXIT.done, true);
+  return showing(document, EXIT.done, { full: true });
 }
 
 export async function list(decom: Decom): Promise<Outcome> {
@@ -44,17 +47,16 @@ export async function list(decom: Decom): Promise<Outcome> {
   return { json: documents, text: renderList(documents), exit: EXIT.done };
 }
 
-export async function say(decom: Decom, word: Word, name: string, ids: string[]): Promise<Outcome> {
+function exitForAnswers(answers: Answer[]): number {
+  if (answers.some(({ answer }) => answer === 'no-such-resource')) return EXIT.badRequest;
+  return answers.some(isUnmet) ? EXIT.failed : EXIT.done;
+}
+
+export async function keepOrClaim(decom: Decom, word: Word, name: string, ids: string[]): Promise<Outcome> {
   const answers = await decom[word](name, ids);
   const document = await decom.status(name);
-  const any = (...kinds: string[]): boolean => answers.some(({ answer }) => kinds.includes(answer));
-  const exit = any('no-such-resource')
-    ? EXIT.badRequest
-    : any('too-late', 'overruled', 'unprotected')
-      ? EXIT.failed
-      : EXIT.done;
   const resume = document.resume ? `\nNo worker is serving it. Resume it with: ${document.resume}` : '';
-  return { json: { ...document, answers }, text: renderAnswers(answers) + resume, exit };
+  return { json: { ...document, answers }, text: renderAnswers(answers) + resume, exit: exitForAnswers(answers) };
 }
 
 export async function credentialsUpdated(decom: Decom, name: string, flags: CredentialFlags): Promise<Outcome> {

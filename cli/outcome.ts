@@ -8,6 +8,6 @@ export interface Outcome {
   exit: number;
 }
 
-export function showing(document: DeletionDocument, exit: number, full = false): Outcome {
+export function showing(document: DeletionDocument, exit: number, { full = false } = {}): Outcome {
   return { json: document, text: renderDocument(document, full, colorsFor(process.stdout)), exit };
 }

@@ -8,12 +8,10 @@ import type { ServiceFlags } from './service.js';
 
 type Action = (commands: typeof Commands, decom: Decom) => Promise<Outcome>;
 
-const NAME = "the cluster's name, or the deletion's id";
-
-const SKIP_SERVICE = 'do not look at this AWS service, such as iam or route53; repeatable';
-const HTML = 'also write it as one page, with the graph and the evidence';
-
-const HOST = 'the address to listen on (default: 127.0.0.1)';
+const NAME_HELP = "the cluster's name, or the deletion's id";
+const SKIP_SERVICE_HELP = 'do not look at this AWS service, such as iam or route53; repeatable';
+const HTML_HELP = 'also write it as one page, with the graph and the evidence';
+const HOST_HELP = 'the address to listen on (default: 127.0.0.1)';
 
 const SERVE_SETTINGS = `
 Environment:
@@ -34,7 +32,7 @@ function examples(...commands: string[]): string {
   return `\nExamples:\n${commands.map((command) => `  decom ${command}`).join('\n')}`;
 }
 
-function addIds(value: string, earlier: string[] = []): string[] {
+function addItems(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',')];
 }
 
@@ -59,11 +57,11 @@ function withRequestFlags(command: Command): Command {
     .option('--context <name>', "the platform's context in the worker's kubeconfig (default: the current one)")
     .option('-n, --namespace <name>', "the namespace of the platform's cluster object (default: default)");
   return withCredentialFlags(command)
-    .option('--keep <id>', 'keep this resource and what it needs; repeatable', addIds)
-    .option('--claim <id>', "delete this resource as the cluster's own; repeatable", addIds)
+    .option('--keep <id>', 'keep this resource and what it needs; repeatable', addItems)
+    .option('--claim <id>', "delete this resource as the cluster's own; repeatable", addItems)
     .option('--volumes <policy>', 'auto, delete, snapshot or keep (default: auto)')
     .option('--data <policy>', "keep or delete the cluster's buckets, file systems, snapshots and logs (default: keep)")
-    .option('--skip-service <name>', SKIP_SERVICE, addIds)
+    .option('--skip-service <name>', SKIP_SERVICE_HELP, addItems)
     .option('--grace-period <duration>', "how long the cluster's controllers get to clean up (default: 10m)");
 }
 
@@ -117,7 +115,7 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
       '-f request.yaml --json',
     ),
   )
-    .option('--html <file>', HTML)
+    .option('--html <file>', HTML_HELP)
     .action((name, flags) => run((commands, decom) => commands.plan(decom, name, flags)));
 
   withRunFlags(
@@ -152,7 +150,7 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
   ).action((id, flags) => run((commands, decom) => commands.unstick(decom, id, flags)));
 
   command('status', 'show what a deletion is doing, and what it waits for', 'prod-eu', 'prod-eu --watch')
-    .argument('<name>', NAME)
+    .argument('<name>', NAME_HELP)
     .option('--watch', 'follow it to its end')
     .action((name, flags) => run((commands, decom) => commands.status(decom, name, flags)));
 
@@ -166,7 +164,7 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
       'prod-eu --profile break-glass',
     ),
   )
-    .argument('<name>', NAME)
+    .argument('<name>', NAME_HELP)
     .action((name, flags) => run((commands, decom) => commands.credentialsUpdated(decom, name, flags)));
 
   const words = {
@@ -175,9 +173,9 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
   };
   for (const word of ['claim', 'keep'] as const) {
     command(word, words[word], 'prod-eu i-0a1b2c3d4e5f67890')
-      .argument('<name>', NAME)
+      .argument('<name>', NAME_HELP)
       .argument('<id...>', 'ids as the plan shows them')
-      .action((name, ids) => run((commands, decom) => commands.say(decom, word, name, ids)));
+      .action((name, ids) => run((commands, decom) => commands.keepOrClaim(decom, word, name, ids)));
   }
 
   const simple = {
@@ -186,7 +184,7 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
   };
   for (const verb of ['retry', 'cancel'] as const) {
     command(verb, simple[verb], 'prod-eu')
-      .argument('<name>', NAME)
+      .argument('<name>', NAME_HELP)
       .action((name) => run((commands, decom) => commands[verb](decom, name)));
   }
 
@@ -196,8 +194,8 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
     'prod-eu',
     'prod-eu --html prod-eu.html',
   )
-    .argument('<name>', NAME)
-    .option('--html <file>', HTML)
+    .argument('<name>', NAME_HELP)
+    .option('--html <file>', HTML_HELP)
     .action((name, flags) => run((commands, decom) => commands.report(decom, name, flags)));
 
   command(
@@ -206,22 +204,22 @@ export function buildProgram(print: (outcome: Outcome) => void): Command {
     '--region eu-west-1,us-east-1',
     '--subscription 0b1f6471-1bf0-4dda-aec3-cb9272f09590',
   )
-    .option('--region <region>', 'an AWS region (default: AWS_REGION); repeatable', addIds)
-    .option('--subscription <id>', 'an Azure subscription; repeatable', addIds)
+    .option('--region <region>', 'an AWS region (default: AWS_REGION); repeatable', addItems)
+    .option('--subscription <id>', 'an Azure subscription; repeatable', addItems)
     .option('--profile <name>', 'an AWS profile')
     .option('--role-arn <arn>', 'an IAM role to assume')
-    .option('--skip-service <name>', SKIP_SERVICE, addIds)
+    .option('--skip-service <name>', SKIP_SERVICE_HELP, addItems)
     .option('--min-age <duration>', 'a cluster with anything younger may be being created (default: 1h)')
     .action(async (flags) => print(await (await import('./scan.js')).scan(flags)));
 
   command('worker', 'run a worker for the Temporal server at TEMPORAL_ADDRESS', '', '--port 9090')
     .option('--port <port>', 'serve /healthz, /readyz and /metrics on this port')
-    .option('--host <address>', HOST)
+    .option('--host <address>', HOST_HELP)
     .action((flags) => runService('worker', flags));
 
   command('serve', "run the HTTP API and a worker; with the embedded server, also Temporal's UI", '--port 8080')
     .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 8080)')
-    .option('--host <address>', HOST)
+    .option('--host <address>', HOST_HELP)
     .option('--no-worker', 'run only the API; needs a configured Temporal server')
     .addHelpText('after', SERVE_SETTINGS)
     .action((flags) => runService('serve', flags));

@@ -3,6 +3,7 @@ import { RequestError } from '../model/errors.js';
 import { withdraw } from '../model/ledger.js';
 import { type CredentialsReference, type DeletionRequest, parseRequest } from '../model/request.js';
 import { readRequestFile } from './request-file.js';
+import { shellDefaults } from './shell-defaults.js';
 
 export interface CredentialFlags {
   profile?: string;
@@ -65,24 +66,14 @@ export function credentialsFrom({
   };
 }
 
-/** Flags override the file, but `--keep` and `--claim` add to it. A deletion's id stands for its request. */
-export async function requestFrom(
-  decom: Decom,
-  name: string | undefined,
-  flags: RequestFlags,
-): Promise<DeletionRequest> {
-  const stored = name && ID_ENDING.test(name) ? await decom.requestOf(name) : undefined;
-  const reworded = [...(flags.keep ?? []), ...(flags.claim ?? [])];
-  let fields: Fields =
-    flags.file === undefined ? { ...(stored && withdraw(stored, reworded)) } : await readRequestFile(flags.file);
-  const given = stored?.name ?? name;
-  fields = update(fields, ['name'], (written) => {
-    if (given === undefined || written === undefined || written === given) return written ?? given;
-    throw new RequestError(`name: the command says ${given}, but ${flags.file} says ${written}`);
-  });
+function has(fields: Fields, key: string): boolean {
+  return fields[keyIn(fields, key)] !== undefined;
+}
 
+/** Flags override what is written, but `--keep` and `--claim` add to it. */
+function withFlags(written: Fields, flags: RequestFlags): Fields {
   const { secretRef, management } = credentialsFrom(flags);
-  const onAzure = (flags.subscription ?? flags.resourceGroup ?? fields[keyIn(fields, 'azure')]) !== undefined;
+  const onAzure = (flags.subscription ?? flags.resourceGroup) !== undefined || has(written, 'azure');
   const overrides: [string, unknown][] = [
     ['platform.kind', flags.platform],
     ['platform.context', flags.context],
@@ -101,21 +92,39 @@ export async function requestFrom(
     ['policy.skipServices', flags.skipService],
     ['policy.gracePeriod', flags.gracePeriod],
   ];
+  let fields = written;
   for (const [path, value] of overrides) if (value !== undefined) fields = update(fields, path.split('.'), () => value);
   for (const word of ['keep', 'claim'] as const) {
     fields = update(fields, [word], (listed = []) =>
       Array.isArray(listed ?? []) ? [listed ?? [], flags[word] ?? []].flat() : listed,
     );
   }
+  return fields;
+}
+
+function withShellDefaults(fields: Fields): Fields {
   // The shell's region may be another than the platform's.
-  if (fields[keyIn(fields, 'platform')]) return parseRequest(fields);
-  const { AWS_REGION, AWS_DEFAULT_REGION, AZURE_SUBSCRIPTION_ID } = process.env;
-  if (onAzure) {
-    return parseRequest(
-      update(fields, ['azure', 'subscriptionId'], (id) => id ?? (AZURE_SUBSCRIPTION_ID || undefined)),
-    );
-  }
-  return parseRequest(
-    update(fields, ['aws', 'region'], (region) => region ?? (AWS_REGION || AWS_DEFAULT_REGION || undefined)),
-  );
+  if (fields[keyIn(fields, 'platform')]) return fields;
+  const { region, subscriptionId } = shellDefaults();
+  return has(fields, 'azure')
+    ? update(fields, ['azure', 'subscriptionId'], (written) => written ?? subscriptionId)
+    : update(fields, ['aws', 'region'], (written) => written ?? region);
+}
+
+/** A deletion's id stands for its request. */
+export async function requestFrom(
+  decom: Decom,
+  name: string | undefined,
+  flags: RequestFlags,
+): Promise<DeletionRequest> {
+  const stored = name && ID_ENDING.test(name) ? await decom.requestOf(name) : undefined;
+  const reworded = [...(flags.keep ?? []), ...(flags.claim ?? [])];
+  const fields: Fields =
+    flags.file === undefined ? { ...(stored && withdraw(stored, reworded)) } : await readRequestFile(flags.file);
+  const given = stored?.name ?? name;
+  const named = update(fields, ['name'], (written) => {
+    if (given === undefined || written === undefined || written === given) return written ?? given;
+    throw new RequestError(`name: the command says ${given}, but ${flags.file} says ${written}`);
+  });
+  return parseRequest(withShellDefaults(withFlags(named, flags)));
 }

@@ -1,11 +1,12 @@
-import { type ScannedPlace, scan as scanPlaces } from '../client/scan.js';
+import { type ScannedPlace, type ScanRequest, scan as scanPlaces } from '../client/scan.js';
 import { present } from '../model/collections.js';
 import { EXIT } from './exit.js';
 import type { Outcome } from './outcome.js';
 import { colorsFor } from './render.js';
 import { placeName, renderScan } from './render-scan.js';
+import { shellDefaults } from './shell-defaults.js';
 
-export interface ScanFlags {
+interface ScanFlags {
   region?: string[];
   subscription?: string[];
   profile?: string;
@@ -18,20 +19,15 @@ function showProgress(place: ScannedPlace): void {
   process.stderr.write(`${place.problems.length > 0 ? 'Could not scan all of' : 'Scanned'} ${placeName(place)}\n`);
 }
 
-export async function scan({
-  region,
-  subscription,
-  profile,
-  roleArn,
-  skipService,
-  minAge,
-}: ScanFlags): Promise<Outcome> {
-  const { AWS_REGION, AWS_DEFAULT_REGION, AZURE_SUBSCRIPTION_ID } = process.env;
-  const places =
-    region || subscription
-      ? { regions: region, subscriptions: subscription }
-      : { regions: present([AWS_REGION || AWS_DEFAULT_REGION]), subscriptions: present([AZURE_SUBSCRIPTION_ID]) };
-  const request = { ...places, profile, roleArn, skipServices: skipService, minAge };
+function placesFrom({ region, subscription }: ScanFlags): ScanRequest {
+  if (region || subscription) return { regions: region, subscriptions: subscription };
+  const defaults = shellDefaults();
+  return { regions: present([defaults.region]), subscriptions: present([defaults.subscriptionId]) };
+}
+
+export async function scan(flags: ScanFlags): Promise<Outcome> {
+  const { profile, roleArn, skipService, minAge } = flags;
+  const request = { ...placesFrom(flags), profile, roleArn, skipServices: skipService, minAge };
   const document = await scanPlaces(request, { onPlace: showProgress });
   const exit = document.complete ? EXIT.done : EXIT.failed;
   return { json: document, text: renderScan(document, colorsFor(process.stdout)), exit };

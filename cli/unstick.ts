@@ -1,11 +1,13 @@
 import type { Decom, UnstickRequest } from '../client/index.js';
 import { NoSuchDeletionError, RequestError } from '../model/errors.js';
-import { carryOut, type DeleteFlags } from './delete.js';
+import { carryOut, type RunFlags } from './carry-out.js';
 import type { Outcome } from './outcome.js';
-import { credentialsFrom } from './request-flags.js';
+import { credentialsFrom, type RequestFlags } from './request-flags.js';
+
+type UnstickFlags = RunFlags & Pick<RequestFlags, 'namespace' | 'context' | 'subscription' | 'secret' | 'gracePeriod'>;
 
 /** An id stands for its run's request, and flags override that. */
-async function requestFrom(decom: Decom, id: string | undefined, flags: DeleteFlags): Promise<UnstickRequest> {
+async function requestFrom(decom: Decom, id: string | undefined, flags: UnstickFlags): Promise<UnstickRequest> {
   const stored = id === undefined ? undefined : await decom.unstickRequestOf(id);
   if (id !== undefined && !stored) {
     throw new NoSuchDeletionError(`No run of unstick has the id ${id}. A namespace is given with --namespace.`);
@@ -21,7 +23,7 @@ async function requestFrom(decom: Decom, id: string | undefined, flags: DeleteFl
   };
 }
 
-export async function unstick(decom: Decom, id: string | undefined, flags: DeleteFlags): Promise<Outcome> {
+export async function unstick(decom: Decom, id: string | undefined, flags: UnstickFlags): Promise<Outcome> {
   const request = await requestFrom(decom, id, flags);
   return carryOut(decom, flags, {
     start: (options) => decom.startUnstick(request, options),
