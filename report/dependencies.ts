@@ -1,4 +1,4 @@
-import { indexBy, present } from '../model/collections.js';
+import { indexBy } from '../model/collections.js';
 import type { Blocker, Entry } from '../model/document.js';
 
 /** The edges between a document's entries. Those that lead to something unlisted are dropped. */
@@ -36,7 +36,7 @@ export class Dependencies {
   }
 
   private link(holderId: string | undefined, heldId: string): void {
-    const [holder, held] = present([this.get(holderId), this.get(heldId)]);
+    const [holder, held] = [this.get(holderId), this.get(heldId)];
     if (holder && held && holder !== held) this.held.set(holder.id, (this.held.get(holder.id) ?? new Set()).add(held));
   }
 }

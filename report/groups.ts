@@ -6,7 +6,7 @@ const FEW_RESOURCES = 16;
 const MOST_BOXES = 20;
 const MOST_ARROWS = 28;
 /** Mixing kinds loses so much that a graph may grow by this factor first. */
-const LAST_ROOM = 4;
+const ROOM_BEFORE_MIXING = 4;
 const MOST_CAUSES = 6;
 const MOST_ROUNDS = 5;
 
@@ -126,10 +126,14 @@ export function linked(groups: readonly Group[]): Group[] {
 }
 
 /**
- * The finest grouping that a person can still take in: by kind and fate, then split by what the members hold and are
+ * The finest that a person can still take in: by kind and fate, then split by what the members hold and are
  * held by. Fates never mix, and the causes of blockers stand apart: alone, unless there are many.
  */
-export function group(dependencies: Dependencies, causeIds: readonly string[], path: readonly Entry[]): Group[] {
+export function finestGrouping(
+  dependencies: Dependencies,
+  causeIds: readonly string[],
+  path: readonly Entry[],
+): Group[] {
   const causes = new Set(causeIds.filter((id) => dependencies.get(id)));
   const byWhole = families(dependencies, causes);
   const wholes = contracted(dependencies, byWhole);
@@ -149,7 +153,7 @@ export function group(dependencies: Dependencies, causeIds: readonly string[], p
   if (dependencies.entries.length <= FEW_RESOURCES) finestFirst.unshift(by(({ id }) => id));
 
   for (const colours of finestFirst) {
-    const room = colours === byKind ? LAST_ROOM : 1;
+    const room = colours === byKind ? ROOM_BEFORE_MIXING : 1;
     const groups = groupsOf(dependencies, byWhole, colours);
     if (linked(groups).length > MOST_BOXES * room || groups.length > MOST_BOXES * room * 2) continue;
     dropImpliedArrows(groups, path);

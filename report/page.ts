@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { DeletionDocument } from '../model/document.js';
+import { blockers } from './blockers.js';
 import { evidence } from './evidence.js';
 import { dependencyGraph } from './graph.js';
 import { type Content, html, Markup } from './markup.js';
 import { order } from './order.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
-import { blockers, header, notices, totals } from './summary.js';
+import { header, notices, totals } from './summary.js';
 import { timeline } from './timeline.js';
 import { View } from './view.js';
 

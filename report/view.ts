@@ -1,7 +1,7 @@
 import { type DeletionDocument, type Entry, type Fate, hasEnded } from '../model/document.js';
 import { Dependencies } from './dependencies.js';
 import { clip, kindName, shortId } from './format.js';
-import { type Group, group } from './groups.js';
+import { finestGrouping, type Group } from './groups.js';
 import { type Content, html, type Markup } from './markup.js';
 import { criticalPath, type Schedule, schedule } from './schedule.js';
 
@@ -38,7 +38,7 @@ export class View {
     this.path = this.choosePath();
     const rank = ({ fate, members }: Group): number =>
       members.some(({ id }) => this.causes.has(id)) ? -1 : FATES.indexOf(fate);
-    this.groups = group(this.dependencies, [...this.causes], this.path.entries).sort(
+    this.groups = finestGrouping(this.dependencies, [...this.causes], this.path.entries).sort(
       (a, b) => rank(a) - rank(b) || (a.kind ?? '').localeCompare(b.kind ?? '', 'en'),
     );
   }

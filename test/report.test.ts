@@ -13,7 +13,7 @@ import { withHtml } from '../dist/cli/html.js';
 import { RequestError } from '../dist/model/errors.js';
 import { Dependencies } from '../dist/report/dependencies.js';
 import { clip, duration, shortId } from '../dist/report/format.js';
-import { contentsOf, group } from '../dist/report/groups.js';
+import { contentsOf, finestGrouping } from '../dist/report/groups.js';
 import { renderReport } from '../dist/report/page.js';
 import { criticalPath, schedule } from '../dist/report/schedule.js';
 import { asReleased, crowdedPlan, documentOf, resource, second } from './report-fixtures.js';
@@ -84,7 +84,7 @@ test('whatever the edges, each resource is in one box of its own fate, and every
   });
   const property = fc.property(fc.array(entry, { maxLength: 40, size: 'max' }), (drafts) => {
     const entries = drafts.map((draft, index) => resource(String(index), draft));
-    const groups = group(new Dependencies(entries), ['0'], []);
+    const groups = finestGrouping(new Dependencies(entries), ['0'], []);
     expect(groups.flatMap(contentsOf).toSorted((a, b) => Number(a.id) - Number(b.id))).toEqual(entries);
     for (const box of groups) expect(new Set(contentsOf(box).map(({ fate }) => fate))).toEqual(new Set([box.fate]));
     expect(schedule(entries).waves.flat()).toHaveLength(entries.length);
