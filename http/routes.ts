@@ -3,6 +3,7 @@ import { accepts } from 'hono/accepts';
 import type { z } from 'zod';
 import { positionOf } from '../client/roster.js';
 import { isUnmet, UnmetError } from '../client/unmet.js';
+import { present } from '../model/collections.js';
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import type { Word } from '../model/ledger.js';
 import { credentialsSchema, requestSchema } from '../model/request.js';
@@ -55,7 +56,7 @@ const SIGNALLED = {
   409: 'The deletion has ended in another state, or the name fits several',
 };
 
-function choice(word: Word, summary: string): Route {
+function keepOrClaim(word: Word, summary: string): Route {
   return route({
     name: word,
     method: 'post',
@@ -117,7 +118,7 @@ export const ROUTES: Route[] = [
         return c.json(document, started ? 202 : 200, { location: `/v1/deletions/${id}` });
       throw new Problem(
         state === 'not-found' ? 404 : 502,
-        [message, ...blockers.map(({ reason }) => reason)].join(' '),
+        present([message, ...blockers.map(({ reason }) => reason)]).join(' '),
       );
     },
   }),
@@ -195,8 +196,8 @@ export const ROUTES: Route[] = [
     limitMs: QUICK_MS,
     answer: async (c, { decom }, reference) => signalled(c, await decom.credentialsUpdated(idIn(c), reference)),
   }),
-  choice('keep', 'Keep these resources, and what they need'),
-  choice('claim', "Delete these resources as the cluster's own"),
+  keepOrClaim('keep', 'Keep these resources, and what they need'),
+  keepOrClaim('claim', "Delete these resources as the cluster's own"),
   route({
     name: 'retry',
     method: 'post',
