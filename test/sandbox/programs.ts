@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
+const START_LIMIT_MS = 60_000;
+
 /** The path of a program that `npm run setup` installed. */
 export const toolPath = (name: string): string => fileURLToPath(new URL(`../../.tools/bin/${name}`, import.meta.url));
 
 export interface Program {
   pid: number;
-  /** The end of what it has printed. */
-  output(): string;
   stop(): Promise<void>;
 }
 
@@ -16,12 +16,11 @@ export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
   /** Polled until it answers true; a rejection counts as "not yet". */
   ready?: () => Promise<boolean>;
-  timeoutMs?: number;
 }
 
 /** Starts a program that ends with `stop()`, or with this process. */
 export async function startProgram(command: string, args: string[], options: ProgramOptions = {}): Promise<Program> {
-  const { env, ready = async () => true, timeoutMs = 60_000 } = options;
+  const { env, ready = async () => true } = options;
   const child = spawn(command, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
   await new Promise((resolve, reject) => child.once('spawn', resolve).once('error', reject));
 
@@ -41,7 +40,7 @@ export async function startProgram(command: string, args: string[], options: Pro
     await exited;
   };
 
-  const deadline = Date.now() + timeoutMs;
+  const deadline = Date.now() + START_LIMIT_MS;
   while (!(await ready().catch(() => false))) {
     if (child.exitCode !== null || child.signalCode !== null || Date.now() > deadline) {
       await stop();
@@ -49,5 +48,5 @@ export async function startProgram(command: string, args: string[], options: Pro
     }
     await sleep(100);
   }
-  return { pid: child.pid!, output: () => output, stop };
+  return { pid: child.pid!, stop };
 }

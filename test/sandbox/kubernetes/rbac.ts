@@ -7,7 +7,6 @@ export interface PolicyRule {
   apiGroups: string[];
   resources: string[];
   verbs: string[];
-  resourceNames?: string[];
 }
 
 /** The authorizer works from a cache. Each grant also allows a path of its own, which shows when it has caught up. */

@@ -54,9 +54,6 @@ export const role = (account: Account, options: HolderOptions & { trusts?: strin
 
 export const iamUser = (account: Account, options: HolderOptions = {}) => holder(account, 'User', options);
 
-export const iamGroup = (account: Account, options: Omit<HolderOptions, 'tags' | 'boundary'> = {}) =>
-  holder(account, 'Group', options);
-
 /** Its last version is the default one. */
 export async function policy(account: Account, options: Named & { versions?: number } = {}): Promise<string> {
   const { name = uniqueName('policy-'), path, versions = 1, tags } = options;

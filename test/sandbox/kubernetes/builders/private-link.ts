@@ -29,8 +29,8 @@ export async function privateZone(account: aws.Account, vpcId: string, clusterNa
 }
 
 /** The management account's side, which is tagged as the management cluster's. */
-export async function providerSide(account: aws.Account, managementName: string) {
-  const tags = aws.ownedBy(managementName);
+export async function providerSide(account: aws.Account) {
+  const tags = aws.ownedBy('management');
   const { vpcId } = await aws.network(account, { tags });
   const subnetIds = [await aws.subnet(account, { vpcId, tags })];
   const managementBaseline = await aws.census(account);

@@ -3,19 +3,14 @@ import { type Api, ignore } from '../api.js';
 import { withInformer } from '../informer.js';
 import type { KubeObject } from '../kinds.js';
 
-export type Mode = 'healthy' | 'slow' | 'dead';
-
 const POLL_MS = 200;
 const BACKOFF_MS = 600;
 
 /** A polling loop that, like a real controller, takes any failure as a reason to try again. */
 export class Controller {
-  mode: Mode = 'healthy';
-  /** How long a slow controller ignores each deletion. */
-  slowMs = 3000;
+  mode: 'healthy' | 'dead' = 'healthy';
   lastError: unknown;
 
-  private readonly noticed = new Map<string, number>();
   private readonly retryAt = new Map<string, number>();
   private readonly stopping = new AbortController();
   private readonly running: Promise<void>;
@@ -43,12 +38,9 @@ export class Controller {
     }
   }
 
-  private isDue(object: KubeObject): boolean {
-    const [{ uid }, now] = [object.metadata, Date.now()];
-    if (this.mode === 'dead' || this.stopping.signal.aborted || now < (this.retryAt.get(uid) ?? 0)) return false;
-    if (this.mode === 'healthy' || !(isDeleting(object) || object.status?.phase === 'Released')) return true;
-    if (!this.noticed.has(uid)) this.noticed.set(uid, now);
-    return now - this.noticed.get(uid)! >= this.slowMs;
+  private isDue({ metadata }: KubeObject): boolean {
+    const retryAt = this.retryAt.get(metadata.uid) ?? 0;
+    return this.mode === 'healthy' && !this.stopping.signal.aborted && Date.now() >= retryAt;
   }
 
   private async run(pass: (controller: Controller) => Promise<unknown>): Promise<void> {
