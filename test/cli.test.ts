@@ -103,7 +103,7 @@ describe('with the embedded server', () => {
 
   test('two shells with two accounts and one name never mix', async () => {
     const world = await openWithCluster();
-    const other = await world.sandbox.addAccount();
+    const other = world.sandbox.addAccount();
     const empty = await aws.census(other);
     await aws.smallCluster(other, world.name);
     const { accessKeyId, secretAccessKey } = other.issueKey();

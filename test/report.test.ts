@@ -1,8 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -19,6 +17,7 @@ import { criticalPath, schedule } from '../dist/report/schedule.js';
 import { asReleased, crowdedPlan, documentOf, resource, second } from './report-fixtures.js';
 import * as aws from './sandbox/aws/index.js';
 import { startBrowser } from './sandbox/browser.js';
+import { listenOnLoopback } from './sandbox/loopback.js';
 import { tag, unique, useWorker } from './world.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'decom-'));
@@ -167,9 +166,8 @@ describe('in Chromium', () => {
   test("a real run's hostile tags stay text, from the plan to the receipt", async () => {
     const heard: string[] = [];
     const listener = createServer((request, response) => response.end(String(heard.push(request.url!))));
-    await once(listener.listen(0, '127.0.0.1'), 'listening');
+    const url = `http://${await listenOnLoopback(listener)}/`;
     onTestFinished(() => void listener.close());
-    const url = `http://127.0.0.1:${(listener.address() as AddressInfo).port}/`;
     const markup = `"'></title></script></style></svg>]]>--><img src=${url} onerror=ran=1><script>ran=1</script>&amp;`;
     const names = [markup, '__proto__', 'safe\u202egnp.exe\u2066', 'W'.repeat(255), `" onfocus="ran=1" autofocus="`];
     const shown = names.with(2, 'safe\\u202egnp.exe\\u2066');

@@ -1,17 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { connect, createSecureServer } from 'node:http2';
-import type { AddressInfo } from 'node:net';
+import { createSecureServer } from 'node:http2';
 import { join } from 'node:path';
-import { expect, inject, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { startGateway } from './gateway.js';
 import { smallCluster } from './sandbox/aws/index.js';
-import { forward } from './sandbox/grpc.js';
 import { toolPath } from './sandbox/programs.js';
 import { openWorld, unique } from './world.js';
 
 /** What a hosted Temporal has in front of it: TLS, and a check of the API key. */
-async function startGateway(folder: string, apiKey: string) {
+async function startTlsGateway(folder: string, apiKey: string) {
   const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
   execFileSync(
     toolPath('openssl'),
@@ -21,28 +19,17 @@ async function startGateway(folder: string, apiKey: string) {
     ],
     { stdio: 'ignore' },
   );
-  const upstream = connect(`http://${inject('temporalAddress')}`).on('error', () => undefined);
   const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) });
-  server.on('stream', (stream, headers) => {
-    stream.on('error', () => undefined);
-    if (headers.authorization !== `Bearer ${apiKey}`) {
-      stream.respond({ ':status': 200, 'content-type': 'application/grpc', 'grpc-status': 16 }, { endStream: true });
-      return;
-    }
-    forward(stream, headers, upstream);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    upstream.destroy();
-    server.close();
-  });
-  return { address: `127.0.0.1:${(server.address() as AddressInfo).port}`, cert };
+  const address = await startGateway(server, (call) =>
+    call.authorization === `Bearer ${apiKey}` ? 'pass' : 'unauthenticated',
+  );
+  return { address, cert };
 }
 
 test("a server behind TLS and an API key, named by Temporal's own profile", async () => {
   const world = await openWorld();
   await smallCluster(world.account, world.name);
-  const { address, cert } = await startGateway(world.shell.folder, 'right-key');
+  const { address, cert } = await startTlsGateway(world.shell.folder, 'right-key');
   const tls = `[profile.default.tls]\nserver_name = "localhost"\nserver_ca_cert_path = "${cert}"`;
   writeFileSync(world.shell.settings.TEMPORAL_CONFIG_FILE, `[profile.default]\naddress = "${address}"\n${tls}\n`);
   const env = { TEMPORAL_TASK_QUEUE: unique('tls'), TEMPORAL_API_KEY: 'right-key' };

@@ -105,6 +105,13 @@ export function useWorker() {
   };
 }
 
+/** Stops the fixture when the test ends. */
+export async function running<Fixture extends { stop(): Promise<unknown> }>(building: Fixture | Promise<Fixture>) {
+  const fixture = await building;
+  onTestFinished(async () => void (await fixture.stop()));
+  return fixture;
+}
+
 export const entry = (document, id: string) => document.resources.find((resource) => resource.id === id);
 
 export const idsWith = (document, fate: string): string[] =>

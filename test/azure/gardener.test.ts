@@ -161,7 +161,7 @@ test('Gardener is not asked while it would destroy a disk that is to be snapshot
 test('working credentials for another subscription are neither used nor copied', async () => {
   const world = await openWithWorker();
   const { shoot, request } = await plant(world, world.subscription, { hibernated: true });
-  const { subscriptionId, tenantId, clientId, clientSecret } = (await world.sandbox.addSubscription()).issueSecret();
+  const { subscriptionId, tenantId, clientId, clientSecret } = world.sandbox.addSubscription().issueSecret();
   const stringData = { subscriptionID: subscriptionId, tenantID: tenantId, clientID: clientId, clientSecret };
   await garden.api.patch(shoot.userSecret, { stringData });
   const waiting = await world.decom.delete(request, { untilBlocked: true });

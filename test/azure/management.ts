@@ -1,6 +1,6 @@
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll } from 'vitest';
 import { type Kubernetes, startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
-import { unique } from '../world.js';
+import { running, unique } from '../world.js';
 import { useAzureWorker } from './world.js';
 
 /** An Azure world with a real API server, as the context `management`, and a namespace for each test. */
@@ -19,11 +19,7 @@ export function useAzureManagement() {
       ...world,
       api: management.api,
       place: { management, subscription: world.subscription, name: world.name, namespace: unique('team') },
-      async running<Fixture extends { stop(): Promise<unknown> }>(building: Promise<Fixture>) {
-        const fixture = await building;
-        onTestFinished(async () => void (await fixture.stop()));
-        return fixture;
-      },
+      running,
     };
   };
 }

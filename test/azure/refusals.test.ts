@@ -111,13 +111,13 @@ test('a long deletion outlives its worker, and is not started twice', { timeout:
   const { sandbox, subscription, shell, name, tags, neighbour } = world;
   const groupId = await azure.resourceGroup(subscription, { name, tags });
   await azure.scaleSet(subscription, { groupId, tags, subnetId: neighbour.subnetId });
-  const command = [['delete', ...world.flags, '--yes', '--json'], sandbox.env(world.secret)] as const;
-  const first = shell.start([...command[0]], command[1]);
+  const start = () => shell.start(['delete', ...world.flags, '--yes', '--json'], sandbox.env(world.secret));
+  const first = start();
   await expect.poll(() => world.changes()[0]?.status).toBe(202);
   first.child.kill('SIGKILL');
   await first.ended;
 
-  const { exit, stdout } = await shell.run([...command[0]], command[1]);
+  const { exit, stdout } = await start().ended;
   expect([exit, JSON.parse(stdout).state]).toEqual([0, 'deleted']);
   expect(world.changes().filter(({ action }) => action.includes('ScaleSets'))).toHaveLength(1);
   expect(await world.leftovers()).toEqual([]);

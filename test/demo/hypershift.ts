@@ -5,7 +5,7 @@ import { type Scenario, say } from './stage.js';
 
 export const hypershift: Scenario = async ({ sandbox, account, shell, managementCluster, atEnd, check }) => {
   const management = await managementCluster();
-  const managementAccount = await sandbox.addAccount();
+  const managementAccount = sandbox.addAccount();
   shell.setKey(managementAccount.issueKey(), 'hub');
   const build = async (name: string) => {
     const options = { management, account, managementAccount, name, namespace: 'clusters', validIdentity: false };

@@ -8,7 +8,7 @@ import { Api } from '../sandbox/kubernetes/api.js';
 import { Controller } from '../sandbox/kubernetes/controllers/controller.js';
 import * as k8s from '../sandbox/kubernetes/index.js';
 import { waitFor } from '../sandbox/kubernetes/wait.js';
-import { enter, openWorld, useLibrary } from '../world.js';
+import { enter, openWorld, running, useLibrary } from '../world.js';
 import { enforceAws, enforceAzure } from './policies.js';
 import { deployTool, inCheckout, run } from './tools.js';
 
@@ -58,7 +58,7 @@ async function actAs(world, rbac: Record<string, string[]>) {
   for (const namespace of Object.values(rbac).flat())
     if (namespace !== '*') await server.api.ensureNamespace(namespace);
   await helm(['install', world.name], { rbacOnly: true, rbac });
-  await running(Promise.resolve(revokeWithNamespace()));
+  await running(revokeWithNamespace());
   const path = `/api/v1/namespaces/${HOME}/serviceaccounts/${world.name}/token`;
   const { token } = (await server.api.send('POST', path, { spec: {} })).status;
   const account = [{ ...server, tokens: { admin: '', limited: token } }, 'limited'] as any;
@@ -98,12 +98,6 @@ async function onAzure() {
   const world = await withLibrary(await openAzureWorld(), TIMING);
   world.useSecret();
   return { ...world, refused: enforceAzure(world.sandbox, ['plan', 'delete']) };
-}
-
-async function running<Fixture extends { stop(): Promise<unknown> }>(building: Promise<Fixture>) {
-  const fixture = await building;
-  onTestFinished(async () => void (await fixture.stop()));
-  return fixture;
 }
 
 /** With no grace, decom does the controllers' work itself, and so uses the most of its rights. */

@@ -258,7 +258,7 @@ describe('guards', () => {
     await expect(world.remove({ aws: { region: 'us-east-1' } })).rejects.toThrow(
       'aws.region: is us-east-1, but the platform says eu-west-1',
     );
-    world.shell.setKey((await world.sandbox.addAccount()).issueKey());
+    world.shell.setKey(world.sandbox.addAccount().issueKey());
     await expect(world.remove()).rejects.toThrow('holds nothing that the platform recorded');
     await expectUntouched(world, cluster);
   });

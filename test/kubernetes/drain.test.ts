@@ -55,7 +55,7 @@ test('dead controllers, a dead webhook and a dead APIService do not hang it; the
 
 test('a controller that recreates Services does not hang it', async () => {
   const world = await open();
-  const gitOps = await world.running(Promise.resolve(startGitOps(world.workload, [world.web.ref])));
+  const gitOps = await world.running(startGitOps(world.workload, [world.web.ref]));
   await world.expectClean(world.cluster, await world.remove());
   expect(gitOps.recreated).toBe(1);
 });

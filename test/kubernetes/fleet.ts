@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { census } from '../sandbox/aws/index.js';
 import { type Kubernetes, startKubernetes, writeKubeconfig } from '../sandbox/kubernetes/index.js';
-import { unique, useWorker } from '../world.js';
+import { running, unique, useWorker } from '../world.js';
 
 const QUICK = { longestWatch: 400, controllerPatience: 2500 };
 
@@ -46,11 +46,7 @@ export function useFleet({ oneServer = false } = {}) {
       platform,
       namespace,
       place: { management, account: world.account, name: world.name, namespace },
-      async running<Fixture extends { stop(): Promise<unknown> }>(building: Promise<Fixture>) {
-        const fixture = await building;
-        onTestFinished(async () => void (await fixture.stop()));
-        return fixture;
-      },
+      running,
       async expectClean(fixture, receipt) {
         expect(receipt).toMatchObject({ state: 'deleted', blockers: [] });
         expect(await census(world.account)).toEqual(fixture.baseline);

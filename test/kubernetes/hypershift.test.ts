@@ -8,7 +8,7 @@ const openFleet = useFleet({ oneServer: true });
 
 async function open(gracePeriod: string, options = {}, timing = {}) {
   const world = await openFleet('hypershift', gracePeriod, {}, timing);
-  const managementAccount = await world.sandbox.addAccount();
+  const managementAccount = world.sandbox.addAccount();
   world.shell.setKey(managementAccount.issueKey(), 'hub');
   const cluster = await world.running(hostedCluster({ ...world.place, managementAccount, ...options }));
   const finalizers = async () => (await world.management.api.get(cluster.endpointService))?.metadata.finalizers;
@@ -64,7 +64,7 @@ test('each finalizer is proven in its own account, and an unknown account proves
   expect(blockers).toMatchObject([{ reason: expect.stringContaining('only the management account can prove') }]);
   expect(await world.finalizers()).toEqual(['hypershift.openshift.io/hypershift-operator-finalizer']);
 
-  world.shell.setKey((await world.sandbox.addAccount()).issueKey(), 'wrong');
+  world.shell.setKey(world.sandbox.addAccount().issueKey(), 'wrong');
   await world.decom.credentialsUpdated(world.name, { management: { profile: 'wrong' } });
   expect((await world.settled()).state).toBe('blocked');
   expect(await world.finalizers()).toHaveLength(1);

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, onTestFinished } from 'vitest';
+import { listenOnLoopback } from '../sandbox/loopback.js';
 import type { Shell } from '../sandbox/shell.js';
 
 export const TOKENS = { DECOM_API_TOKEN: 'write-5f1c9a', DECOM_API_READ_TOKEN: 'read-77b0e2' };
@@ -93,10 +92,10 @@ export async function startReceiver(answer: (body: any, earlier: number) => numb
     calls.push({ ...body, status, path: request.url });
     if (status) response.writeHead(status).end();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const address = await listenOnLoopback(server);
   onTestFinished(() => {
     server.close().closeAllConnections();
   });
   const secret = 'hook-secret-3d41';
-  return { calls, secret, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${secret}` };
+  return { calls, secret, url: `http://${address}/${secret}` };
 }

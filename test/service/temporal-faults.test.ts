@@ -1,40 +1,20 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:http2';
-import type { AddressInfo } from 'node:net';
+import { createServer } from 'node:http2';
 import { Client, Connection } from '@temporalio/client';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
+import { readTokens } from '../../dist/http/tokens.js';
+import { startGateway } from '../gateway.js';
 import { smallCluster } from '../sandbox/aws/index.js';
-import { forward } from '../sandbox/grpc.js';
 import { openWorld, unique } from '../world.js';
 import { startReceiver, startService } from './harness.js';
 
-const PERMISSION_DENIED = 7;
-const UNAVAILABLE = 14;
-
 /** In front of the real server. Like a hosted one, it keeps its operator service to itself. */
-async function startGateway() {
+async function startFickleGateway() {
   const gateway = { mode: 'absent' as 'absent' | 'silent' | 'up', address: '' };
-  const upstream = connect(`http://${inject('temporalAddress')}`).on('error', () => undefined);
-  const server = createServer().on('stream', (stream, headers) => {
-    stream.on('error', () => undefined);
-    if (gateway.mode === 'silent') return;
-    const refusal =
-      gateway.mode === 'absent' ? UNAVAILABLE : headers[':path']!.includes('OperatorService') && PERMISSION_DENIED;
-    if (refusal) {
-      stream.respond(
-        { ':status': 200, 'content-type': 'application/grpc', 'grpc-status': refusal },
-        { endStream: true },
-      );
-      return;
-    }
-    forward(stream, headers, upstream);
+  gateway.address = await startGateway(createServer(), (call) => {
+    if (gateway.mode === 'silent') return 'ignore';
+    if (gateway.mode === 'absent') return 'unavailable';
+    return call[':path']!.includes('OperatorService') ? 'permission-denied' : 'pass';
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    upstream.destroy();
-    server.close();
-  });
-  gateway.address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   return gateway;
 }
 
@@ -46,7 +26,7 @@ test('a server that is away, has no search attributes and falls silent, and a we
     namespace,
     workflowExecutionRetentionPeriod: { seconds: 86_400 as any },
   });
-  const [world, gateway, hook] = await Promise.all([openWorld(), startGateway(), startReceiver(() => undefined)]);
+  const [world, gateway, hook] = await Promise.all([openWorld(), startFickleGateway(), startReceiver(() => undefined)]);
   const env = { TEMPORAL_ADDRESS: gateway.address, TEMPORAL_NAMESPACE: namespace, DECOM_WEBHOOK_URL: hook.url };
   const api = await startService(world.shell, ['serve'], env);
   const statuses = () =>
@@ -79,8 +59,7 @@ test('a server that is away, has no search attributes and falls silent, and a we
   expect(await statuses()).toEqual([200, 200, 200]);
 });
 
-test('serve does not start without a token of its own', async () => {
-  const { readTokens } = await import('../../dist/http/tokens.js');
+test('serve does not start without a token of its own', () => {
   onTestFinished(() => void vi.unstubAllEnvs());
   vi.stubEnv('DECOM_API_READ_TOKEN', 'same');
   vi.stubEnv('DECOM_API_TOKEN', ' \n');

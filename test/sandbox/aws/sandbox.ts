@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listenOnLoopback } from '../loopback.js';
 import { Account } from './account.js';
 import { Cloud, type Delays, pacedDelays } from './cloud.js';
 import { dispatch } from './dispatch.js';
@@ -138,7 +137,6 @@ export class AwsSandbox {
 
 export async function startAwsSandbox(options: AwsSandboxOptions): Promise<AwsSandbox> {
   // An idle connection that the server closes can race with a client's next call.
-  const server = createServer({ keepAliveTimeout: 0 }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  return new AwsSandbox(`http://127.0.0.1:${(server.address() as AddressInfo).port}`, server, options);
+  const server = createServer({ keepAliveTimeout: 0 });
+  return new AwsSandbox(`http://${await listenOnLoopback(server)}`, server, options);
 }

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, type Server } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Hooks } from '../aws/hooks.js';
+import { listenOnLoopback } from '../loopback.js';
 import type { Call, Fault, Hook } from './calls.js';
 import { loadCertificate } from './certificate.js';
 import { type Delays, pacedDelays } from './deletions.js';
@@ -175,6 +174,6 @@ export async function startAzureSandbox(options: AzureSandboxOptions = {}): Prom
   const server = createServer({ cert: certificate.cert, key: certificate.key });
   // An idle connection that the server closes can race with a client's next call.
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return new AzureSandbox(`https://127.0.0.1:${(server.address() as AddressInfo).port}`, server, certificate, options);
+  const address = await listenOnLoopback(server);
+  return new AzureSandbox(`https://${address}`, server, certificate, options);
 }

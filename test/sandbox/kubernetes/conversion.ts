@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { listenOnLoopback } from '../loopback.js';
 import { groupOf, type Kind, type KubeObject } from './kinds.js';
 
 /** How a Cluster or a Machine of that API version names its provider's object. */
@@ -35,8 +34,8 @@ export async function startConversionWebhook(tls: { cert: string; key: string })
     }
   });
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const address = await listenOnLoopback(server);
+  const url = `https://${address}`;
   return {
     conversion: {
       strategy: 'Webhook',

@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
+import { listenOnLoopback } from '../../loopback.js';
 
 /** A second address for an API server, which drops connections unless `isOpen`: as a hibernated shoot's does. */
 export async function startGate(url: string, isOpen: () => Promise<boolean>) {
@@ -13,9 +13,9 @@ export async function startGate(url: string, isOpen: () => Promise<boolean>) {
     socket.on('close', () => upstream.destroy());
     socket.pipe(upstream).pipe(socket);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const address = await listenOnLoopback(server);
   return {
-    url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `https://${address}`,
     async stop() {
       server.close();
       for (const socket of sockets) socket.destroy();
