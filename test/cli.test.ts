@@ -27,6 +27,7 @@ describe('with the embedded server', () => {
     const { name, json, shell, cluster } = world;
     const first = shell.start(world.remove);
     await expect.poll(() => first.run.stderr).toContain('Wait for the cloud to remove 1 instance');
+    expect(world.processes()).not.toEqual([]);
     first.child.kill('SIGKILL');
     await expect.poll(world.processes).toEqual([]);
 

@@ -268,6 +268,7 @@ describe('what holds what', () => {
     expect((await rds.describeDBInstances({})).DBInstances).toMatchObject([
       { DBInstanceIdentifier: 'orders', DBSubnetGroup: { VpcId: vpcId } },
     ]);
+    // A database has fields that move by themselves, which the census must leave out.
     expect(await aws.census(account)).toEqual(await aws.census(account));
     for (const tenant of tenants) {
       await refused(ec2.deleteSubnet({ SubnetId: subnetId }), 'DependencyViolation');

@@ -27,7 +27,7 @@ test("a user's own Service tag does not make an address the cloud controller's",
   const world = await openAtCustomer();
   const tags = { 'k8s-azure-cluster-name': world.name, Service: 'billing' };
   const address = await azure.publicAddress(world.subscription, { groupId: world.customer.groupId, tags });
-  await world.remove(world.there);
+  expect((await world.remove(world.there)).state).toBe('not-found');
   expect(await world.leftovers()).toEqual(lower(address));
 });
 
