@@ -1,8 +1,8 @@
 import type { Blocker } from './document.js';
-import type { Standing } from './ownership.js';
 import { isAboutCredentials, type Refusal } from './refusal.js';
 import type { Remedies } from './remedies.js';
 import type { KindLabel, Resource } from './resource.js';
+import type { Standing } from './standing.js';
 
 type Explanation = Pick<Blocker, 'reason' | 'remedy'>;
 

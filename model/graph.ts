@@ -21,6 +21,10 @@ export class Graph {
     return id === undefined ? undefined : this.byId.get(id);
   }
 
+  vouchersOf({ vouchers = [] }: Resource): Resource[] {
+    return present(vouchers.map((id) => this.get(id)));
+  }
+
   /** What has to go before this can. */
   holdersOf({ id, partOf }: Resource): Resource[] {
     return present([...(this.holders.get(id) ?? []), this.get(partOf)]);

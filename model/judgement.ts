@@ -3,9 +3,10 @@ import { present, reach } from './collections.js';
 import { needsSnapshot } from './disks.js';
 import type { Blocker } from './document.js';
 import { Graph } from './graph.js';
-import { type Grounds, isDoomed, Ownership, type Standing } from './ownership.js';
+import { type Grounds, Ownership } from './ownership.js';
 import type { Remedies } from './remedies.js';
 import type { Gap, Inventory, Resource } from './resource.js';
+import { isDoomed, type Standing } from './standing.js';
 
 export const AFTER_SNAPSHOT = '; after a snapshot';
 
@@ -222,7 +223,8 @@ class Court {
       if (onlyHolds) return this.graph.heldBy(id);
       const { network, role, partOf } = resource;
       const occupies = role === 'workload' || (resource === root && (role === 'network' || resource.hostsWorkloads));
-      const utilities = occupies && network && this.ownership.isHome(network) ? this.graph.utilitiesOf(network) : [];
+      const utilities =
+        occupies && network && this.ownership.bounds.isHome(network) ? this.graph.utilitiesOf(network) : [];
       const needed = [...this.graph.needsOf(resource), ...utilities].filter(
         (need) => !this.verdicts.get(need)?.claimed,
       );

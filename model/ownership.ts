@@ -1,31 +1,12 @@
-import { present, reach } from './collections.js';
+import { Bounds } from './bounds.js';
+import { present } from './collections.js';
 import { type ReclaimPolicy, reasonToKeepDisk } from './disks.js';
 import type { Graph } from './graph.js';
 import type { Ledger } from './ledger.js';
 import type { Rules } from './networks.js';
 import type { VolumePolicy } from './request.js';
 import { canonicalId, isDetachable, type Resource } from './resource.js';
-
-export interface Standing {
-  is:
-    | 'ours'
-    | 'claimed'
-    | 'kept'
-    /** Someone else's, in the cluster's network or container. */
-    | 'tenant'
-    /** It carries the cluster's name, but may be a namesake's. */
-    | 'doubtful'
-    /** Not the cluster's, but listed, since someone has to know that it is left. */
-    | 'bystander'
-    | 'outsider';
-  why: string;
-  /** For a tenant, where it lives, if not in a network. */
-  within?: string;
-  /** The resource that shows it to be the cluster's. That one may go first, so it has to be remembered. */
-  restsOn?: string;
-  /** It is kept for being shared, and nothing would make it the cluster's without that tag. */
-  lent?: boolean;
-}
+import { isDoomed, type Standing } from './standing.js';
 
 export interface Grounds extends Rules {
   ledger: Ledger;
@@ -41,15 +22,10 @@ const NAMED_ALIKE: Standing = {
   why: 'named after the cluster, but nothing else shows that it owns it',
 };
 
-export function isDoomed({ is }: Standing): boolean {
-  return is === 'ours' || is === 'claimed';
-}
-
 /** Whose each resource is, taken by itself. What others need of it comes later, in the judgement. */
 export class Ownership {
+  readonly bounds: Bounds;
   private readonly standings = new Map<string, Standing>();
-  private readonly keep: Set<string>;
-  private readonly claim: Set<string>;
   private readonly deleted: Set<string>;
   private readonly reclaim: Map<string, ReclaimPolicy>;
 
@@ -57,8 +33,7 @@ export class Ownership {
     private readonly graph: Graph,
     private readonly grounds: Grounds,
   ) {
-    this.keep = new Set(grounds.ledger.keep.map(canonicalId));
-    this.claim = new Set(grounds.ledger.claim.map(canonicalId));
+    this.bounds = new Bounds(graph, grounds.ledger, (id) => this.goes(id));
     this.reclaim = new Map(Object.entries(grounds.reclaim ?? {}).map(([id, policy]) => [canonicalId(id), policy]));
     this.deleted = new Set(grounds.ledger.deleted.map(({ id }) => id));
   }
@@ -74,24 +49,10 @@ export class Ownership {
     return standing;
   }
 
-  /** A confirmed network that the cluster owns, alone or not, as opposed to one that it was lent. */
-  isHome(id: string | undefined): boolean {
-    const network = this.graph.get(id);
-    if (network?.container) return this.isContainedHome(network);
-    if (!network || !this.isConfirmed(network.id)) return false;
-    return this.claim.has(network.id) || Boolean(network.marks.owned && !network.marks.shared);
-  }
-
   /** The tag has to stay where it is all that protects the resource, and where it may be a living cluster's. */
   mayLoseSharedTag(resource: Resource): boolean {
-    const { namesakes, rivals = [], networks, cluster } = this.grounds.ledger;
-    const { network, rival, referencedBy } = resource;
-    const theirs = [
-      ...[...namesakes, ...rivals].filter((id) => !networks?.includes(id)),
-      ...(cluster?.namesakes ?? []).flatMap((namesake) => namesake.networks),
-    ];
-    const contested = network ? theirs.includes(network) : theirs.length > 0;
-    return Boolean(this.of(resource).lent && networks) && !(contested || rival || referencedBy || this.clusterStays());
+    if (!this.of(resource).lent || !this.bounds.excludeNamesakesAt(resource.network)) return false;
+    return !(resource.rival || resource.referencedBy || this.clusterStays());
   }
 
   /** This one, or a namesake in another container. */
@@ -100,58 +61,14 @@ export class Ownership {
     return this.graph.resources.some((resource) => showsIt(resource) && !isDoomed(this.of(resource)));
   }
 
-  private isContainedHome(network: Resource): boolean {
-    const { id, marks, recorded, container, madeBy } = network;
-    if (this.claim.has(id)) return true;
-    if (marks.shared) return false;
-    if (recorded) return true;
-    if (marks.owned) return Boolean(this.isInBounds(network) || this.goes(madeBy) || this.userInBounds(network));
-    return this.isHomeContainer(container) && !marks.otherOwner && !marks.otherUser;
-  }
-
-  /** A container that the cluster owns, as opposed to one that it was merely put in. */
-  private isHomeContainer(id: string | undefined): boolean {
-    const container = this.graph.get(id);
-    if (!container) return false;
-    const { marks, recorded, astray, partOf } = container;
-    if (this.claim.has(container.id)) return true;
-    return !marks.shared && Boolean(recorded || (marks.owned && !astray) || this.goes(partOf));
-  }
-
-  private isInBounds({ astray, container }: Resource): boolean {
-    return !astray || this.isHomeContainer(container);
-  }
-
-  /** Evidence that rests on no other resource. */
-  private speaksForItself({ id, marks, recorded }: Resource): boolean {
-    return this.claim.has(id) || Boolean((marks.owned || recorded) && !marks.shared && !marks.otherOwner);
-  }
-
-  /** Something of the cluster's, within the bounds of the run, that uses this, directly or not. */
-  private userInBounds(resource: Resource): Resource | undefined {
-    // A container that carries the name too is a namesake's, and so is what lies in it, whoever borrows that.
-    if (resource.role === 'container' || this.graph.get(resource.container)?.marks.owned) return undefined;
-    const holders = (id: string): string[] =>
-      present([this.graph.get(id)]).flatMap((held) => this.graph.holdersOf(held).map((holder) => holder.id));
-    const users = present([...reach([resource.id], holders).keys()].map((id) => this.graph.get(id)));
-    return users.find(
-      (user) =>
-        user.container &&
-        this.isInBounds(user) &&
-        [user, ...this.vouchersOf(user)].some((witness) => this.speaksForItself(witness)),
-    );
-  }
-
-  private vouchersOf({ vouchers = [] }: Resource): Resource[] {
-    return present(vouchers.map((id) => this.graph.get(id)));
-  }
-
   private voucherFor(resource: Resource): string | undefined {
-    const vouchers = this.vouchersOf(resource);
+    const vouchers = this.graph.vouchersOf(resource);
     // One of the two has to lie within the bounds, or both may be a namesake's.
     const isAnchored = (voucher: Resource): boolean =>
-      resource.container ? this.isInBounds(resource) : this.isInBounds(voucher) && this.of(voucher).is !== 'doubtful';
-    const direct = vouchers.find((voucher) => this.speaksForItself(voucher) && isAnchored(voucher));
+      resource.container
+        ? this.bounds.include(resource)
+        : this.bounds.include(voucher) && this.of(voucher).is !== 'doubtful';
+    const direct = vouchers.find((voucher) => this.bounds.speaksForItself(voucher) && isAnchored(voucher));
     return (direct ?? vouchers.find(({ id }) => this.goes(id)))?.id;
   }
 
@@ -159,10 +76,6 @@ export class Ownership {
   private isVouchedFor(resource: Resource): boolean {
     const { madeBy = '', holds } = resource;
     return Boolean(this.voucherFor(resource)) || (!holds.includes(madeBy) && this.goes(madeBy));
-  }
-
-  private isConfirmed(network: string): boolean {
-    return this.grounds.ledger.networks?.includes(network) ?? false;
   }
 
   private decide(resource: Resource): Standing {
@@ -174,20 +87,20 @@ export class Ownership {
 
   private firstRuleThatFits(resource: Resource): Standing {
     const { id, marks } = resource;
-    if (this.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
+    if (this.bounds.keep.has(id)) return { is: 'kept', why: 'listed under keep' };
     const byPlatform = this.grounds.ledger.cluster?.kept?.[id];
     if (byPlatform) return { is: 'kept', why: byPlatform };
     if (resource.indispensable) return { is: 'kept', why: resource.indispensable };
     if (resource.unsupported) return { is: 'kept', why: `tagged ${marks.owned}, but decom does not delete this kind` };
     const evidence = this.evidenceFor(resource);
-    const atHome = this.isHome(resource.network) || this.isHomeContainer(resource.container);
-    const concernsUs = evidence || marks.shared || this.claim.has(id) || atHome;
+    const atHome = this.bounds.isHome(resource.network) || this.bounds.isHomeContainer(resource.container);
+    const concernsUs = evidence || marks.shared || this.bounds.claim.has(id) || atHome;
     if (marks.keep && concernsUs) return { is: 'kept', why: `tagged ${marks.keep}` };
     // What a platform makes in its management account carries the management cluster's tag.
     if (marks.otherOwner && evidence && !resource.inManagement)
       return { is: 'kept', why: `another cluster owns it too: ${marks.otherOwner}` };
     if (resource.builtIn || resource.role === 'link') return OUTSIDER;
-    if (this.claim.has(id))
+    if (this.bounds.claim.has(id))
       return {
         is: 'claimed',
         why: `listed under claim${marks.otherOwner ? `, though tagged ${marks.otherOwner}` : ''}`,
@@ -229,46 +142,13 @@ export class Ownership {
     );
     if (served) return { is: 'doubtful', why: `${evidence}, but it leads to ${served.id}, which is not the cluster's` };
     if (recorded || this.goes(partOf) || this.goes(madeBy)) return ours;
-    if (container || role === 'container') return this.withinBounds(resource, ours);
-    return (ours.restsOn ? undefined : this.namesakeDoubt(resource, evidence)) ?? ours;
-  }
-
-  private withinBounds(resource: Resource, ours: Standing): Standing {
-    const { id, network, container = id } = resource;
-    const neighbour = this.grounds.ledger.cluster?.namesakes.find(({ networks }) =>
-      networks.map(canonicalId).some((place) => place === container || place === network),
-    );
-    if (neighbour) return { is: 'doubtful', why: `${ours.why}, but ${neighbour.id} uses that name in the same place` };
-    if (this.isInBounds(resource)) return ours;
-    const user = this.userInBounds(resource);
-    if (user) return { is: 'ours', why: `${ours.why}, and used by ${user.id}`, restsOn: user.id };
-    if (this.keep.has(container)) return { is: 'kept', why: `belongs to a namesake in ${container}` };
-    return { is: 'doubtful', why: `${ours.why}, but the request does not name ${container}` };
-  }
-
-  private namesakeDoubt({ network, rival }: Resource, evidence: string): Standing | undefined {
-    if (rival) return { is: 'doubtful', why: `${evidence}, but ${rival}` };
-    const { networks, namesakes, cluster } = this.grounds.ledger;
-    const living = cluster?.namesakes ?? [];
-    if (network === undefined) {
-      if (networks && living.length === 0 && !namesakes.some((id) => this.graph.get(id))) return undefined;
-      return { is: 'doubtful', why: `${evidence}, but it lies in no network and the name is used in more than one` };
-    }
-    const neighbour = living.find((namesake) => namesake.networks.includes(network));
-    if (this.isConfirmed(network)) {
-      return (
-        neighbour && { is: 'doubtful', why: `${evidence}, but ${neighbour.id} uses that name in the same network` }
-      );
-    }
-    const passedOver = networks?.some((id) => this.claim.has(id)) && this.graph.get(network)?.marks.owned;
-    if (passedOver || this.keep.has(network)) return { is: 'kept', why: `belongs to a namesake in ${network}` };
-    const problem = networks ? `${network} is not a confirmed network` : 'the name is used in more than one network';
-    return { is: 'doubtful', why: `${evidence}, but ${problem}` };
+    if (container || role === 'container') return this.bounds.standingInContainer(resource, ours);
+    return (ours.restsOn ? undefined : this.bounds.namesakeDoubt(resource, evidence)) ?? ours;
   }
 
   private withoutEvidence(resource: Resource): Standing {
     const { role, marks, network, orphan } = resource;
-    const home = this.isHome(network) ? this.graph.get(network) : undefined;
+    const home = this.bounds.isHome(network) ? this.graph.get(network) : undefined;
     if (orphan && (home || resource.holds.some((id) => this.goes(id)))) {
       return { is: 'ours', why: 'its owner is gone, and the cloud removes it by itself' };
     }
@@ -302,7 +182,7 @@ export class Ownership {
   }
 
   private inHomeContainer({ container, role, marks, partOf, network, neededBy }: Resource): Standing | undefined {
-    const home = this.isHomeContainer(container) ? this.graph.get(container) : undefined;
+    const home = this.bounds.isHomeContainer(container) ? this.graph.get(container) : undefined;
     if (!home || this.graph.get(partOf)) return undefined;
     const isPlumbing = role === 'plumbing' || role === 'network';
     if (!isDoomed(this.of(home))) {
@@ -310,7 +190,7 @@ export class Ownership {
     }
     const otherCluster = marks.otherOwner ?? marks.otherUser;
     // An endpoint in someone else's network may be their way to what it leads to.
-    const servesOthers = neededBy?.length && network && !this.isHome(network);
+    const servesOthers = neededBy?.length && network && !this.bounds.isHome(network);
     if (isPlumbing && !otherCluster && !servesOthers)
       return { is: 'ours', why: `plumbing in ${home.id}, which the cluster owns` };
     const why = otherCluster ? `tagged ${otherCluster}` : 'not tagged for this cluster';

@@ -32,7 +32,7 @@ const drops = (guard: string, file: string, condition: string, test: Mutant['tes
 
 const OWNERSHIP = [
   drops('a keep tag keeps', 'model/ownership', 'marks.keep && concernsUs', judgement('tagged keep and claimed')),
-  drops('a listed keep keeps', 'model/ownership', 'this.keep.has(id)', judgement('listed under keep')),
+  drops('a listed keep keeps', 'model/ownership', 'this.bounds.keep.has(id)', judgement('listed under keep')),
   drops('a second owner keeps', 'model/ownership', 'marks.otherOwner && evidence', judgement('owned twice')),
   breaks(
     'a claim deletes',
@@ -78,7 +78,7 @@ const OWNERSHIP = [
   ),
   breaks(
     'plumbing goes only in an owned network',
-    'model/ownership',
+    'model/bounds',
     'Boolean(network.marks.owned && !network.marks.shared)',
     'true',
     guards('a borrowed network lends no evidence'),
@@ -187,14 +187,14 @@ const GUARDS = [
   ),
   breaks(
     'a tag match in another network blocks',
-    'model/ownership',
-    'this.grounds.ledger.networks?.includes(network) ?? false',
+    'model/bounds',
+    'this.ledger.networks?.includes(network) ?? false',
     'true',
     judgement('matches in two borrowed networks block'),
   ),
   drops(
     'a match in no network blocks beside a namesake',
-    'model/ownership',
+    'model/bounds',
     'namesakes.some((id) => this.graph.get(id))',
     NOTHING_FOREIGN,
   ),
