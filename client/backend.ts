@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Client, Connection } from '@temporalio/client';
+import { Client, Connection, type WorkflowHandle } from '@temporalio/client';
 import { messageOf, UnavailableError } from '../model/errors.js';
 import {
   type DeletionRecord,
@@ -88,4 +88,8 @@ const ANSWER_LIMIT_MS = 5000;
 /** A query waits for a worker for ever. This gives nothing if none answers soon. */
 export function askQuickly<T>(client: Client, query: () => Promise<T>): Promise<T | undefined> {
   return client.withDeadline(Date.now() + ANSWER_LIMIT_MS, query).catch(() => undefined);
+}
+
+export async function handleOf(backend: Backend, id: string): Promise<WorkflowHandle> {
+  return (await backend.client()).workflow.getHandle(id);
 }

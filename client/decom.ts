@@ -1,27 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowExecutionAlreadyStartedError, type WorkflowHandle, WorkflowNotFoundError } from '@temporalio/client';
 import type { Receipts } from '../activities/receipts.js';
-import { awaitsPerson, blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
-import { durationMs } from '../model/duration.js';
-import { ConflictError, RequestError } from '../model/errors.js';
-import type { Word } from '../model/ledger.js';
-import {
-  type Answer,
-  attributesOf,
-  CREDENTIALS_SIGNAL,
-  DELETE_WORKFLOW,
-  type DeletionInput,
-  type DeletionRecord,
-  MEMO_KEY,
-  RETRY_SIGNAL,
-  STATUS_QUERY,
-  UNSTICK_WORKFLOW,
-} from '../model/protocol.js';
+import { awaitsPerson, type DeletionDocument, hasEnded } from '../model/document.js';
+import { ConflictError } from '../model/errors.js';
+import { type Answer, CREDENTIALS_SIGNAL, type DeletionRecord, RETRY_SIGNAL, STATUS_QUERY } from '../model/protocol.js';
 import {
   type CredentialsReference,
   type DeletionRequest,
   parseCredentialsReference,
-  parseIds,
   parseRequest,
   parseUnstickRequest,
   type RequestInput,
@@ -31,14 +17,12 @@ import type { Summary } from '../model/summary.js';
 import type { Timing } from '../model/timing.js';
 import { isUnstickId } from '../model/unstick.js';
 import { type Admission, admit } from './admission.js';
-import { startSearchable } from './attributes.js';
-import { askQuickly, type Backend } from './backend.js';
-import { Catalogue, type KnownRecord } from './catalogue.js';
-import { runOf } from './enrolments.js';
+import { askQuickly, type Backend, handleOf } from './backend.js';
+import { Catalogue } from './catalogue.js';
 import { type FollowOptions, follow } from './follow.js';
 import { deletionId } from './identity.js';
 import { Roster } from './roster.js';
-import { isUnmet, UnmetError } from './unmet.js';
+import { Runs } from './runs.js';
 import { admitUnsticking } from './unstick-admission.js';
 
 export interface StartOptions {
@@ -58,15 +42,17 @@ const CANCELLING = 'It is being cancelled: it starts nothing more, and ends afte
 export class Decom {
   private readonly catalogue: Catalogue;
   private readonly roster: Roster;
+  private readonly runs: Runs;
 
   constructor(
     private readonly backend: Backend,
     private readonly receipts: Receipts,
-    private readonly timing: Timing,
+    timing: Timing,
     private readonly notify: (notice: string) => void,
   ) {
     this.catalogue = new Catalogue(backend, receipts);
     this.roster = new Roster(this.catalogue, receipts);
+    this.runs = new Runs(backend, this.catalogue, timing, notify);
   }
 
   /** Whether a deletion goes on after `close`. With the embedded server it is interrupted, and can be resumed. */
@@ -131,17 +117,17 @@ export class Decom {
       };
     }
     if (!running && hasEnded(plan.state)) return plan;
-    if (running) await this.checkJoinable(running);
+    if (running) await this.runs.checkJoinable(running);
     await options.confirm?.(plan);
     const warnings: string[] = [];
     try {
-      await (running ? this.join(admission, running, warnings) : this.launch(admission));
+      await (running ? this.runs.join(admission, running, warnings) : this.runs.launch(admission));
     } catch (error) {
       // Another command started it, or it ended, while this one was asking.
       if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
         throw error;
       if (!running) {
-        await this.clearEnded(plan.id);
+        await this.runs.clearEnded(plan.id);
         return this.begin(admitting, options);
       }
     }
@@ -165,7 +151,7 @@ export class Decom {
   private async current(record: DeletionRecord): Promise<DeletionDocument> {
     const { id } = record.document;
     if (!(await this.backend.isServed(id))) return this.interrupted(record.document);
-    const handle = await this.handle(id);
+    const handle = await handleOf(this.backend, id);
     const live = await askQuickly(await this.backend.client(), () => handle.query<DeletionDocument>(STATUS_QUERY));
     return live ?? (this.workersStay ? this.interrupted(record.document) : record.document);
   }
@@ -199,11 +185,11 @@ export class Decom {
   }
 
   keep(nameOrId: string, ids: string[]): Promise<Answer[]> {
-    return this.say('keep', nameOrId, ids);
+    return this.runs.say('keep', nameOrId, ids);
   }
 
   claim(nameOrId: string, ids: string[]): Promise<Answer[]> {
-    return this.say('claim', nameOrId, ids);
+    return this.runs.say('claim', nameOrId, ids);
   }
 
   async credentialsUpdated(nameOrId: string, reference: CredentialsReference = {}): Promise<DeletionDocument> {
@@ -250,96 +236,6 @@ export class Decom {
     return this.backend.close();
   }
 
-  private async launch({ input, plan }: Admission): Promise<void> {
-    const { id, request, ledger } = input;
-    const startedAt = new Date().toISOString();
-    const { account, region, networks, resources } = plan;
-    const document = { ...blankDocument(id, request.name, 'running'), account, region, networks, resources, startedAt };
-    const record: DeletionRecord = { format: 1, request, ledger, document };
-    const client = await this.backend.client();
-    const [type, job] = isUnstickId(id)
-      ? [UNSTICK_WORKFLOW, 'Unstick the namespace']
-      : [DELETE_WORKFLOW, 'Delete the cluster'];
-    await this.backend.enrol({ id, startedAt });
-    await startSearchable(client, (withAttributes) =>
-      client.workflow.start<(input: DeletionInput) => Promise<DeletionDocument>>(type, {
-        typedSearchAttributes: withAttributes ? attributesOf(record) : undefined,
-        workflowId: id,
-        taskQueue: this.backend.taskQueue(id),
-        staticSummary: `${job} \`${request.name}\``,
-        staticDetails: `For every resource and its evidence: \`decom report ${id}\``,
-        memo: { [MEMO_KEY]: record },
-        args: [{ ...input, timing: this.timing, graceMs: durationMs(request.policy.gracePeriod) ?? 0, startedAt }],
-      }),
-    );
-    await this.backend.serve(id, true, async () => undefined);
-  }
-
-  /** A run that has ended holds its id for as long as it retries a webhook, which must not hold up the next. */
-  private async clearEnded(id: string): Promise<void> {
-    const { runId, status, memo } = await (await this.handle(id)).describe();
-    const record = memo?.[MEMO_KEY] as DeletionRecord | undefined;
-    if (status.name !== 'RUNNING' || !record || !hasEnded(record.document.state)) return;
-    const client = await this.backend.client();
-    const run = client.workflow.getHandle(id, runId);
-    await askQuickly(client, () => run.result());
-    await run.terminate('It had ended, and a new run needs its id').catch(() => undefined);
-  }
-
-  private async checkJoinable(running: KnownRecord): Promise<void> {
-    const { id, state } = running.document;
-    if (running.cancelling || state === 'cancelled') {
-      throw new ConflictError(
-        `${id} is being cancelled. Repeat this once it has ended; decom cancel ${id} waits for that.`,
-      );
-    }
-    await this.backend.checkJoinable(running);
-  }
-
-  /** Adds to `warnings` each answer that is not a plain yes. */
-  private async join(
-    { plan, news, overruled = [] }: Admission,
-    running: KnownRecord,
-    warnings: string[],
-  ): Promise<void> {
-    const ask = async (word: Word): Promise<Answer[]> =>
-      news[word].length > 0 ? this.say(word, plan.id, news[word]) : [];
-    const note = (word: Word, answers: Answer[]): void => {
-      for (const { id, answer, why } of answers) {
-        const line = `${word} ${id}: ${answer}: ${why}`;
-        this.notify(line);
-        if (answer !== 'applied') warnings.push(line);
-      }
-    };
-    // The plan and the question took time.
-    await this.checkJoinable((await this.catalogue.byId(plan.id)) ?? running);
-    // First, since whoever asks for the rest counts on the keeps.
-    const kept = await ask('keep');
-    if (kept.some(isUnmet)) {
-      throw new UnmetError(
-        kept,
-        `A keep does not hold, so this request has neither resumed ${plan.id} nor claimed anything. If it was running, it still is.`,
-      );
-    }
-    note('keep', kept);
-    await this.backend.enrol(runOf(running));
-    const takeOver = plan.state === 'planned' && !(await this.backend.leavesToService(runOf(running)));
-    return this.backend.serve(plan.id, takeOver, async () => {
-      note('claim', [...overruled, ...(await ask('claim'))]);
-      await (await this.handle(plan.id)).signal(CREDENTIALS_SIGNAL);
-    });
-  }
-
-  private async say(word: Word, nameOrId: string, given: string[]): Promise<Answer[]> {
-    const ids = parseIds(given);
-    const { id, state } = (await this.catalogue.resolve(nameOrId)).document;
-    if (isUnstickId(id)) throw new RequestError(`${id} deletes nothing in a cloud, so there is nothing to ${word}.`);
-    if (hasEnded(state))
-      return ids.map((late) => ({ id: late, answer: 'too-late', why: `the deletion has ended as ${state}` }));
-    const handle = await this.handle(id);
-    return this.backend.whileAnswering(id, () => handle.executeUpdate<Answer[], [string[]]>(word, { args: [ids] }));
-  }
-
   /** A deletion that has ended is told nothing, and its state shows why. */
   private async tell(
     nameOrId: string,
@@ -347,7 +243,7 @@ export class Decom {
   ): Promise<DeletionDocument> {
     const { id, state } = (await this.catalogue.resolve(nameOrId)).document;
     if (!hasEnded(state)) {
-      await message(await this.handle(id)).catch((error: unknown) => {
+      await message(await handleOf(this.backend, id)).catch((error: unknown) => {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
       });
     }
@@ -360,10 +256,6 @@ export class Decom {
       .saveIfMissing(record)
       .catch((error: Error) => this.notify(`No receipt was saved: ${error.message}`));
     return record.document;
-  }
-
-  private async handle(id: string): Promise<WorkflowHandle> {
-    return (await this.backend.client()).workflow.getHandle(id);
   }
 }
 
