@@ -44,6 +44,7 @@ export interface Changes {
   refreshSecrets(target: Target): Promise<string[]>;
   wakeControllers(target: Target): Promise<string[]>;
   changeObjects(target: Target, moves: Move[]): Promise<(Refusal | null)[]>;
+  /** On an object that is already being deleted, it only writes the annotations that ask for a retry or, with `spare`, for no clean-up. */
   deleteClusterObject(target: Target, cluster: ClusterObject, spare: boolean): Promise<void>;
   /** Temporal's fallback. Each kind names its own activity, such as `collectLoadBalancers`, and all of them land here. */
   default: Collect;

@@ -10,7 +10,8 @@ import { type Aws, fewAtOnce } from './session.js';
 export async function collect(aws: Aws, kind: Kind, orders: Order[], stop: AbortSignal): Promise<Outcome[]> {
   const current = await listByIds(aws, kind, idsOf(orders));
   const judged = orders.flatMap((order) => Object.keys(order.parts));
-  const parts = await partsOf(aws, unique([...namedParts(current), ...judged]));
+  const listedParts = await partsOf(aws, unique([...namedParts(current), ...judged]));
+  const parts = new Map(listedParts.map((part) => [part.id, part]));
   const { settled, due } = recheck(orders, current, parts);
 
   const all = due.map(({ found }) => found);
@@ -37,18 +38,14 @@ function namedParts(parents: Listed[]): string[] {
   return present(parents.flatMap(({ parts = [] }) => parts));
 }
 
-async function partsOf(aws: Aws, ids: string[]): Promise<Map<string, Listed>> {
-  if (ids.length === 0) return new Map();
+/** These, and the parts of parts that `askedFor` lacks. */
+async function partsOf(aws: Aws, ids: string[], askedFor: string[] = ids): Promise<Listed[]> {
+  if (ids.length === 0) return [];
   const listings = KINDS.flatMap((kind) => {
     const ofKind = ids.filter((id) => kind.idPattern?.test(id));
     return ofKind.length > 0 ? [listByIds(aws, kind, ofKind)] : [];
   });
   const parts = (await Promise.all(listings)).flat();
-  return new Map([
-    ...parts.map((part) => [part.id, part] as const),
-    ...(await partsOf(
-      aws,
-      namedParts(parts).filter((id) => !ids.includes(id)),
-    )),
-  ]);
+  const nested = unique(namedParts(parts)).filter((id) => !askedFor.includes(id));
+  return [...parts, ...(await partsOf(aws, nested, [...askedFor, ...nested]))];
 }

@@ -1,7 +1,8 @@
 import { unique } from '../../model/collections.js';
-import { isRefusal, type Refusal } from '../../model/refusal.js';
+import type { Refusal } from '../../model/refusal.js';
 import type { Gap } from '../../model/resource.js';
 import { abridge } from '../../model/text.js';
+import { gapFor } from '../gap.js';
 import { hostOf } from '../shared-tag.js';
 import { idsOf, type Kind, type Listed, serviceOf } from './kind.js';
 import { tagValue } from './tags.js';
@@ -12,7 +13,7 @@ interface Failure {
   kind?: Kind;
 }
 
-/** The listings of one survey that were denied. Any other failure fails the survey, which is then tried again. */
+/** The listings of one survey that were denied. */
 export class Gaps {
   private readonly failures = new Map<string, Failure[]>();
 
@@ -24,15 +25,11 @@ export class Gaps {
     try {
       return await listing;
     } catch (error) {
-      if (!isRefusal(error, 'permission', 'needs-person')) throw error;
+      const { refusal } = gapFor(id, endangers, error);
       const service = kind && serviceOf(kind);
       const orSkip = service && service !== 'ec2' ? ` (or cancel, and delete with --skip-service ${service})` : '';
-      const refusal = {
-        cause: error.refusal.cause,
-        message: `a listing failed, so something may be unseen: ${error.message}`,
-        remedy: (error.refusal.remedy ?? 'Remove the cause') + orSkip,
-      };
-      this.note(id, { refusal, endangers, kind });
+      const remedy = (refusal.remedy ?? 'Remove the cause') + orSkip;
+      this.note(id, { refusal: { ...refusal, remedy }, endangers, kind });
       return undefined;
     }
   }

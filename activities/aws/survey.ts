@@ -4,7 +4,7 @@ import { type Relevant, relevantTo } from '../../model/relevance.js';
 import type { Inventory, Resource, Search } from '../../model/resource.js';
 import { connect, referencesOf } from './edges.js';
 import { Gaps } from './gaps.js';
-import { EVERYTHING, isLookedAt, type Kind, type Listed } from './kind.js';
+import { EVERYTHING, isLookedAt, type Kind, type Listed, type Query } from './kind.js';
 import { KINDS, kindNamed } from './kinds/index.js';
 import { sharedTagOn } from './kinds/shared-tag.js';
 import { list, listByIds, listMatching, withMarks } from './listing.js';
@@ -28,6 +28,7 @@ export class Survey {
   private readonly networks = new Set<string>();
   private readonly kinds: Kind[];
   private readonly askedFor = new Set<string>();
+  private readonly shared: Query['shared'] = new Map();
 
   constructor(
     private readonly aws: Aws,
@@ -40,7 +41,7 @@ export class Survey {
 
   async run(): Promise<Inventory> {
     const wholeRegion = this.kinds.filter(({ filters }) => !filters);
-    const query = { wanted: new Set(this.search.ids), shared: new Map() };
+    const query = { wanted: new Set(this.search.ids), shared: this.shared };
     const [tagged = []] = await Promise.all([
       this.search.onlyKinds ? [] : this.gaps.unlessDenied('ec2:DescribeTags', EVERYTHING, taggedForCluster(this.aws)),
       ...wholeRegion.map((kind) => this.take(kind, list(this.aws, kind, query))),
@@ -147,7 +148,7 @@ export class Survey {
   private listUsers(mayGo: Resource[]): Promise<boolean> {
     return this.listOnce(
       ({ uses = [] }) => (mayGo.some(({ kind }) => uses.includes(kind)) ? ['all'] : []),
-      (kind) => list(this.aws, kind, {}),
+      (kind) => list(this.aws, kind, { shared: this.shared }),
     );
   }
 

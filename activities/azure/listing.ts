@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { present, unique } from '../../model/collections.js';
-import { isRefusal, unlessGone } from '../../model/refusal.js';
+import { unlessGone } from '../../model/refusal.js';
 import type { Gap } from '../../model/resource.js';
+import { gapFor } from '../gap.js';
 import { gather } from './arm.js';
 import { neverGone } from './errors.js';
 import { groupOf, nameOf, rootOf } from './ids.js';
@@ -50,13 +51,6 @@ function complete({ tagNames, group }: Azure, kind: Kind, found: Found): Listed 
     marks: marksOf(tags, tagNames),
     handles: [...handles, ...handlesOf(tags, tagNames)],
   };
-}
-
-/** A refusal that only a person can lift leaves a gap. Any other fails the listing, which is then tried again. */
-export function gapFor(id: string, endangers: string[], error: unknown): Gap {
-  if (!isRefusal(error, 'permission', 'needs-person')) throw error;
-  const message = `a listing failed, so something may be unseen: ${error.message}`;
-  return { id, refusal: { ...error.refusal, message }, endangers };
 }
 
 export function readAction({ type = 'Microsoft.Resources/subscriptions/resources' }: Kind): string {

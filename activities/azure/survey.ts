@@ -2,11 +2,12 @@ import { indexBy, present, unique } from '../../model/collections.js';
 import { relevantTo } from '../../model/relevance.js';
 import { canonicalId, type Inventory, type Resource, type Search } from '../../model/resource.js';
 import { resolveEdges } from '../edges.js';
+import { gapFor } from '../gap.js';
 import { groupOf, isWithin, parentOf, typeOf } from './ids.js';
 import type { Listed } from './kind.js';
 import { KINDS, kindNamed, kindOf } from './kinds/index.js';
 import { lock } from './kinds/lock.js';
-import { gapFor, type Listings, listByIds, type Scan, scan } from './listing.js';
+import { type Listings, listByIds, type Scan, scan } from './listing.js';
 import type { Azure } from './session.js';
 import { sharedTagsOn } from './shared-tags.js';
 

@@ -3,6 +3,7 @@ import { present, unique } from '../../../model/collections.js';
 import { isRefusal, unlessGone } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
 import { arnOf, called, type Found, GOING, issuerCalled, type Kind, type Query, type Removal } from '../kind.js';
+import { once } from '../listing.js';
 import { type Aws, fewAtOnce } from '../session.js';
 import { marksOf, tagsFrom } from '../tags.js';
 
@@ -11,11 +12,26 @@ export function clusterNameIn(arn: string): string {
   return arn.split('/')[1] ?? '';
 }
 
-/** What lies in a cluster is listed by that cluster, whichever of the two a filter names. */
-export async function clustersIn({ eks }: Aws, { Filters, only }: Query): Promise<string[]> {
-  const arns = Filters?.[0]?.Values ?? only;
-  if (arns) return unique([...arns].map(clusterNameIn));
+function eksClusterNames({ eks }: Aws): Promise<string[]> {
   return gather(paginateListClusters({ client: eks, pageSize: 100 }, {}), (page) => page.clusters);
+}
+
+/** What lies in a cluster is listed by that cluster, whichever of the two a filter names. */
+async function clustersIn(aws: Aws, query: Query): Promise<string[]> {
+  const arns = query.Filters?.[0]?.Values ?? query.only;
+  return arns ? unique([...arns].map(clusterNameIn)) : once(aws, query, eksClusterNames);
+}
+
+/** EKS lists only the names of what lies in a cluster, and any of it may go between two calls. */
+export async function membersOfClusters<Member>(
+  aws: Aws,
+  query: Query,
+  namesIn: (cluster: string) => Promise<string[]>,
+  describe: (cluster: string, name: string) => Promise<Member | undefined>,
+): Promise<Member[]> {
+  const membersOf = async (cluster: string): Promise<(Member | undefined)[]> =>
+    fewAtOnce().map((await unlessGone(namesIn(cluster))) ?? [], (name) => unlessGone(describe(cluster, name)));
+  return present((await Promise.all((await clustersIn(aws, query)).map(membersOf))).flat());
 }
 
 export function clusterArn({ partition, region, account }: Aws, name: string): string {

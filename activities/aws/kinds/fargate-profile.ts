@@ -1,20 +1,8 @@
-import { type FargateProfile, paginateListFargateProfiles } from '@aws-sdk/client-eks';
-import { present } from '../../../model/collections.js';
-import { unlessGone } from '../../../model/refusal.js';
+import { paginateListFargateProfiles } from '@aws-sdk/client-eks';
 import { gather } from '../clients.js';
 import { arnOf, called, type Kind } from '../kind.js';
-import { type Aws, fewAtOnce } from '../session.js';
 import { tagsFrom } from '../tags.js';
-import { clusterArn, clusterNameIn, clustersIn, unlessBusy, untagEks } from './eks-cluster.js';
-
-async function profilesOf({ eks }: Aws, clusterName: string): Promise<FargateProfile[]> {
-  const pages = paginateListFargateProfiles({ client: eks, pageSize: 100 }, { clusterName });
-  const names = (await unlessGone(gather(pages, (page) => page.fargateProfileNames))) ?? [];
-  const described = await fewAtOnce().map(names, (fargateProfileName) =>
-    unlessGone(eks.describeFargateProfile({ clusterName, fargateProfileName })),
-  );
-  return present(described.map((answer) => answer?.fargateProfile));
-}
+import { clusterArn, clusterNameIn, membersOfClusters, unlessBusy, untagEks } from './eks-cluster.js';
 
 export const fargateProfile: Kind = {
   name: 'fargate-profile',
@@ -30,8 +18,19 @@ export const fargateProfile: Kind = {
   endangers: ['eks-cluster', 'iam-role'],
 
   async list(aws, query) {
-    const profiles = await Promise.all((await clustersIn(aws, query)).map((cluster) => profilesOf(aws, cluster)));
-    return profiles.flat().map(({ fargateProfileName: name, clusterName = '', subnets = [], ...profile }) => {
+    const { eks } = aws;
+    const profiles = await membersOfClusters(
+      aws,
+      query,
+      (clusterName) =>
+        gather(
+          paginateListFargateProfiles({ client: eks, pageSize: 100 }, { clusterName }),
+          (page) => page.fargateProfileNames,
+        ),
+      async (clusterName, fargateProfileName) =>
+        (await eks.describeFargateProfile({ clusterName, fargateProfileName })).fargateProfile,
+    );
+    return profiles.map(({ fargateProfileName: name, clusterName = '', subnets = [], ...profile }) => {
       const cluster = clusterArn(aws, clusterName);
       return {
         id: profile.fargateProfileArn,

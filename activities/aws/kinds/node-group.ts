@@ -1,11 +1,9 @@
 import { type Nodegroup, paginateListNodegroups } from '@aws-sdk/client-eks';
-import { present } from '../../../model/collections.js';
-import { unlessGone } from '../../../model/refusal.js';
 import { gather } from '../clients.js';
 import { arnOf, called, type Found, type Kind } from '../kind.js';
-import { type Aws, fewAtOnce } from '../session.js';
+import type { Aws } from '../session.js';
 import { tagsFrom } from '../tags.js';
-import { clusterArn, clusterNameIn, clustersIn, unlessBusy, untagEks } from './eks-cluster.js';
+import { clusterArn, clusterNameIn, membersOfClusters, unlessBusy, untagEks } from './eks-cluster.js';
 
 const UUID_LENGTH = 36;
 
@@ -38,15 +36,6 @@ function toFound(aws: Aws, group: Nodegroup): Found {
   };
 }
 
-async function groupsOf({ eks }: Aws, clusterName: string): Promise<Nodegroup[]> {
-  const pages = paginateListNodegroups({ client: eks, pageSize: 100 }, { clusterName });
-  const names = (await unlessGone(gather(pages, (page) => page.nodegroups))) ?? [];
-  const described = await fewAtOnce().map(names, (nodegroupName) =>
-    unlessGone(eks.describeNodegroup({ clusterName, nodegroupName })),
-  );
-  return present(described.map((answer) => answer?.nodegroup));
-}
-
 export const nodeGroup: Kind = {
   name: 'node-group',
   singular: 'node group',
@@ -62,8 +51,15 @@ export const nodeGroup: Kind = {
   endangers: ['eks-cluster', 'iam-role'],
 
   async list(aws, query) {
-    const groups = await Promise.all((await clustersIn(aws, query)).map((cluster) => groupsOf(aws, cluster)));
-    return groups.flat().map((group) => toFound(aws, group));
+    const { eks } = aws;
+    const groups = await membersOfClusters(
+      aws,
+      query,
+      (clusterName) =>
+        gather(paginateListNodegroups({ client: eks, pageSize: 100 }, { clusterName }), (page) => page.nodegroups),
+      async (clusterName, nodegroupName) => (await eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup,
+    );
+    return groups.map((group) => toFound(aws, group));
   },
 
   untag: untagEks,
