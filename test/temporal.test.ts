@@ -55,3 +55,11 @@ test('a damaged database is named, rather than waited for', async () => {
   });
   expect(changes()).toEqual([]);
 });
+
+test('a syntax error in the profile does not print the API key', async () => {
+  const { shell } = await openWorld();
+  writeFileSync(shell.settings.TEMPORAL_CONFIG_FILE, '[profile.default]\napi_key = "s3cret\n');
+  const { exit, stderr } = await shell.run(['list']);
+  expect([exit, stderr]).toEqual([2, expect.stringContaining('The Temporal settings cannot be used')]);
+  expect(stderr).not.toContain('s3cret');
+});

@@ -37,6 +37,7 @@ export async function configuredTemporal(): Promise<ConfiguredTemporal | undefin
     const taskQueue = process.env.TEMPORAL_TASK_QUEUE || 'decom';
     return { connection: connectionOptions, namespace: namespace || 'default', taskQueue };
   } catch (error) {
-    throw new RequestError(`The Temporal settings cannot be used: ${messageOf(error)}`);
+    // The further lines of a syntax error quote the file, which may hold an API key.
+    throw new RequestError(`The Temporal settings cannot be used: ${messageOf(error).split('\n')[0]}`);
   }
 }
