@@ -86,7 +86,8 @@ export class ConfiguredBackend implements Backend {
     const client = await this.client();
     const query = (): Promise<unknown> => client.workflow.getHandle(id).query(STATUS_QUERY);
     if ((await this.isServed()) && (await askQuickly(client, query))) return ask();
-    throw new InterruptedError(`No worker serves ${id}, so nothing was applied. Start one: ${this.resumeCommand()}`);
+    const advice = `If one is running, it does not answer yet, so repeat this. Or start one: ${this.resumeCommand()}`;
+    throw new InterruptedError(`No worker serves ${id}, so nothing was applied. ${advice}`);
   }
 
   serve(_id: string, _takeOver: boolean, prepare: () => Promise<void>): Promise<void> {

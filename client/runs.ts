@@ -1,6 +1,7 @@
+import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { blankDocument, type DeletionDocument, hasEnded } from '../model/document.js';
 import { durationMs } from '../model/duration.js';
-import { ConflictError, RequestError } from '../model/errors.js';
+import { ConflictError, InterruptedError, RequestError } from '../model/errors.js';
 import type { Word } from '../model/ledger.js';
 import {
   type Answer,
@@ -21,6 +22,9 @@ import { askQuickly, type Backend, handleOf } from './backend.js';
 import type { Catalogue, KnownRecord } from './catalogue.js';
 import { runOf } from './enrolments.js';
 import { isUnmet, UnmetError } from './unmet.js';
+
+/** Temporal's answer to an update while the workflow's tasks keep timing out. */
+const FAILED_PRECONDITION = 9;
 
 /** Starts a deletion's workflow, or joins the one that is running and passes on keeps and claims. */
 export class Runs {
@@ -114,6 +118,15 @@ export class Runs {
     if (hasEnded(state))
       return ids.map((late) => ({ id: late, answer: 'too-late', why: `the deletion has ended as ${state}` }));
     const handle = await handleOf(this.backend, id);
-    return this.backend.whileAnswering(id, () => handle.executeUpdate<Answer[], [string[]]>(word, { args: [ids] }));
+    const unanswered = (error: unknown): never => {
+      const cause = error instanceof ServiceError ? error.cause : undefined;
+      if (!isGrpcServiceError(cause) || cause.code !== FAILED_PRECONDITION) throw error;
+      throw new InterruptedError(
+        `The worker of ${id} does not answer, so this ${word} was not applied. If it is suspended, end it before you repeat this: resumed, it would go on deleting.`,
+      );
+    };
+    return this.backend.whileAnswering(id, () =>
+      handle.executeUpdate<Answer[], [string[]]>(word, { args: [ids] }).catch(unanswered),
+    );
   }
 }
