@@ -9,7 +9,8 @@ export const address: Kind<string> = {
   idPattern: ec2Id('eipalloc'),
   filters: { id: 'allocation-id' },
   actions: { list: 'ec2:DescribeAddresses', remove: ['ec2:ReleaseAddress'] },
-  endangers: [],
+  // Once its holder has gone, nothing shows that the cluster used an untagged address.
+  endangers: ['instance', 'auto-scaling-group', 'nat-gateway', 'load-balancer', 'network-interface'],
 
   async list({ ec2 }, { Filters }) {
     const { Addresses = [] } = await ec2.describeAddresses({ Filters });

@@ -10,7 +10,8 @@ export const launchTemplate: Kind = {
   role: 'accessory',
   idPattern: ec2Id('lt'),
   actions: { list: 'ec2:DescribeLaunchTemplates', remove: ['ec2:DeleteLaunchTemplate'] },
-  endangers: [],
+  // Once its users have gone, nothing shows that the cluster used an untagged template.
+  endangers: ['auto-scaling-group', 'node-group'],
 
   async list({ ec2 }) {
     const pages = paginateDescribeLaunchTemplates({ client: ec2, pageSize: 200 }, {});

@@ -40,7 +40,7 @@ export const networkInterface: Kind = {
   idPattern: ec2Id('eni'),
   filters: { id: 'network-interface-id', network: ['vpc-id'] },
   actions: { list: 'ec2:DescribeNetworkInterfaces', remove: ['ec2:DeleteNetworkInterface'] },
-  endangers: [...THE_NETWORK, 'instance', 'auto-scaling-group'],
+  endangers: [...THE_NETWORK, 'instance', 'auto-scaling-group', 'load-balancer', 'classic-load-balancer'],
 
   async list({ ec2, account }, { Filters }) {
     const input = { Filters, IncludeManagedResources: true };
