@@ -9,6 +9,7 @@ import { messageOf } from '../model/errors.js';
 import type { Judgement } from '../model/judgement.js';
 import { type Ledger, pin, withObservation } from '../model/ledger.js';
 import { nearest } from '../model/nearest.js';
+import { passedOverWarnings } from '../model/networks.js';
 import { finalizerBlocker, haltBlocker, platformBlocker, unprotectedWarnings } from '../model/object-blockers.js';
 import { estimateOf } from '../model/prices.js';
 import { type PlanInput, type PlanResult, type Target, targetOf } from '../model/protocol.js';
@@ -103,7 +104,7 @@ async function cloudFindings(
   judgement: Judgement,
 ): Promise<Findings> {
   const toDelete = deletedByDecom(judgement).filter(({ inManagement }) => !inManagement);
-  const warnings: string[] = [];
+  const warnings = passedOverWarnings(ledger);
   const denied = await cloud.deniedActions(unique(toDelete.map(({ kind }) => kind))).catch((error: unknown) => {
     warnings.push(`Permissions to delete were not checked in advance: ${messageOf(error)}`);
     return {} as Record<string, string[]>;

@@ -1,6 +1,7 @@
 import { present, reach } from './collections.js';
 import type { Graph } from './graph.js';
-import type { Ledger } from './ledger.js';
+import { type Ledger, networksWithClaims } from './ledger.js';
+import type { Rules } from './networks.js';
 import { canonicalId, type Resource } from './resource.js';
 import type { Standing } from './standing.js';
 
@@ -8,15 +9,18 @@ import type { Standing } from './standing.js';
 export class Bounds {
   readonly keep: ReadonlySet<string>;
   readonly claim: ReadonlySet<string>;
+  private readonly claimedIn: string[];
 
   constructor(
     private readonly graph: Graph,
     private readonly ledger: Ledger,
+    private readonly rules: Rules,
     /** Whether a resource is the cluster's, and so is to go or has gone. */
     private readonly goes: (id: string | undefined) => boolean,
   ) {
     this.keep = new Set(ledger.keep.map(canonicalId));
     this.claim = new Set(ledger.claim.map(canonicalId));
+    this.claimedIn = networksWithClaims(ledger);
   }
 
   /** A confirmed network that the cluster owns, alone or not, as opposed to one that it was lent. */
@@ -84,10 +88,12 @@ export class Bounds {
 
   namesakeDoubt({ network, rival }: Resource, evidence: string): Standing | undefined {
     if (rival) return { is: 'doubtful', why: `${evidence}, but ${rival}` };
-    const { networks, namesakes, cluster } = this.ledger;
+    const { networks, namesakes, rivals = [], cluster } = this.ledger;
     const living = cluster?.namesakes ?? [];
     if (network === undefined) {
-      if (networks && living.length === 0 && !namesakes.some((id) => this.graph.get(id))) return undefined;
+      // That a claim took the last match in a namesake's network does not make the rest the cluster's.
+      const stands = (id: string): unknown => this.graph.get(id) || this.claimedIn.includes(id);
+      if (networks && living.length === 0 && !namesakes.some(stands)) return undefined;
       return { is: 'doubtful', why: `${evidence}, but it lies in no network and the name is used in more than one` };
     }
     const neighbour = living.find((namesake) => namesake.networks.includes(network));
@@ -97,7 +103,12 @@ export class Bounds {
       );
     }
     const passedOver = networks?.some((id) => this.claim.has(id)) && this.graph.get(network)?.marks.owned;
-    if (passedOver || this.keep.has(network)) return { is: 'kept', why: `belongs to a namesake in ${network}` };
+    // Until a listing has shown a second network, a kept one is no namesake's.
+    const isContested = networks || rivals.length > 0 || this.rules.ofSecondRelease;
+    if (passedOver || (isContested && this.keep.has(network))) {
+      const undecided = !networks?.length && rivals.includes(network) && this.claimedIn.every((id) => id === network);
+      return { is: 'kept', why: `belongs to a namesake in ${network}`, undecided };
+    }
     const problem = networks ? `${network} is not a confirmed network` : 'the name is used in more than one network';
     return { is: 'doubtful', why: `${evidence}, but ${problem}` };
   }

@@ -63,6 +63,7 @@ class Court {
     // Chosen before any is applied, so that no blocker hides another.
     const obstacles = resources.filter((resource) => this.isObstacle(resource));
     for (const resource of obstacles) this.block(resource);
+    if (!this.grounds.ofSecondRelease) this.blockUndecided();
     for (const gap of gaps) this.blockUnsafe(gap);
     for (const resource of resources) this.followUp(resource);
     return { graph: this.graph, verdicts: this.verdicts, blockers: this.blockers };
@@ -121,15 +122,31 @@ class Court {
     if (is === 'tenant' || is === 'kept') return true;
     if (is === 'doubtful') return !this.doubtfulPlaceOf(resource) && !this.isBlind();
     if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
-    if (!isStranger(is) || resource.role === 'link' || resource.builtIn) return false;
-    // The cause is the outermost one: the instance, not its interface.
-    return this.graph.holdersOf(resource).every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
+    if (!isStranger(is) || resource.role === 'link' || resource.builtIn || this.isUnplaced(resource)) return false;
+    // The cause is the outermost one: the instance, not its interface. A link is never a cause.
+    const holders = this.graph
+      .holdersOf(resource)
+      .filter(({ role }) => role !== 'link' || this.grounds.ofSecondRelease);
+    return holders.every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
   }
 
   /** No network could be confirmed because a listing failed. Its own blocker says so. */
   private isBlind(): boolean {
     const { ledger, ofFirstRelease } = this.grounds;
     return !ofFirstRelease && !ledger.networks && !ledger.rivals?.length && this.inventory.gaps.length > 0;
+  }
+
+  /** Its network cannot be listed, and may make it the cluster's. */
+  private isUnplaced({ network }: Resource): boolean {
+    if (this.grounds.ofSecondRelease || !network || this.graph.get(network)) return false;
+    return this.inventory.gaps.some(({ endangers }) => endangers.includes('workload'));
+  }
+
+  /** It has no blocker of its own, so that of the failed listing holds back what it uses. */
+  private awaitsListing(resource: Resource): boolean {
+    const { is } = this.ownership.of(resource);
+    if (isStranger(is)) return this.isUnplaced(resource);
+    return is === 'doubtful' && this.isBlind() && !this.grounds.ofSecondRelease;
   }
 
   /** The container or network whose own blocker speaks for this resource too. */
@@ -170,6 +187,20 @@ class Court {
     );
   }
 
+  /** With nothing else left to decide, the run would end as deleted while the cluster's own machines may be running. */
+  private blockUndecided(): void {
+    const { resources, kinds } = this.inventory;
+    if (resources.some((resource) => this.ownership.of(resource).is === 'doubtful')) return;
+    for (const resource of resources) {
+      const { id, role, partOf, network } = resource;
+      if (role !== 'workload' || partOf || !this.ownership.of(resource).undecided) continue;
+      const why = `in ${network}, which is kept, and no other network was found to be the cluster's`;
+      const explanation = explain(resource, { is: 'doubtful', why }, describe(resource, kinds), this.remedies);
+      this.blockers.push({ id, ...explanation, holds: [] });
+      this.verdicts.set(id, { resource, fate: 'blocked', why: explanation.reason });
+    }
+  }
+
   private blockUnsafe({ id, refusal, endangers }: Gap): void {
     const endangered = new Set(endangers);
     const isUnsafe = ({ id, kind, role, partOf, network, container, recorded }: Resource): boolean => {
@@ -181,7 +212,9 @@ class Court {
         (!partOf && (endangered.has(kind) || endangered.has(role) || (isLoose && endangered.has('network'))))
       );
     };
-    const unsafe = this.inventory.resources.filter((resource) => this.wouldGo(resource.id) && isUnsafe(resource));
+    const unsafe = this.inventory.resources.filter((resource) =>
+      this.wouldGo(resource.id) ? isUnsafe(resource) : this.awaitsListing(resource),
+    );
     const reached = reach(
       unsafe.map((resource) => resource.id),
       (held) => this.graph.heldBy(held),

@@ -30,6 +30,10 @@ export interface Ledger extends Choices {
   namesakes: string[];
   /** The networks between which the run could not decide. */
   rivals?: string[];
+  /** The networks that only a claim made the cluster's. Each stops being so when its claim does. */
+  networksByClaim?: string[];
+  /** For each claimed match beyond the bounds, its network. Once it has gone, no listing shows that. */
+  claimedIn?: Record<string, string>;
   ties: Record<string, Tie>;
   deleted: Entry[];
   keepsakes: Entry[];
@@ -72,7 +76,18 @@ export function inherit(earlier: Ledger, finished: boolean): Ledger {
   const namesakes = unique([...earlier.namesakes, ...passedOver]);
   return finished
     ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes }
-    : { ...earlier, claim: [], retracted: undefined };
+    : { ...earlier, claim: [], retracted: undefined, networksByClaim: networksByClaim(earlier) };
+}
+
+/** A ledger of an earlier release does not say which they are, so any that was ever claimed counts. */
+export function networksByClaim({ networksByClaim: known, networks = [], claim, retracted = [] }: Ledger): string[] {
+  return known ?? networks.filter((id) => claim.includes(id) || retracted.includes(id));
+}
+
+/** The networks beyond the bounds in which something is claimed, or went by a claim. */
+export function networksWithClaims({ claimedIn = {}, claim, deleted }: Ledger): string[] {
+  const stands = (id: string): boolean => claim.includes(id) || deleted.some((entry) => entry.id === id);
+  return Object.entries(claimedIn).flatMap(([id, network]) => (stands(id) ? [network] : []));
 }
 
 /** The clocks start again, and what decom set to Retain now says so like any other volume. */

@@ -1,14 +1,17 @@
 import { present, unique } from './collections.js';
-import type { Ledger } from './ledger.js';
+import { type Ledger, networksByClaim } from './ledger.js';
 import type { Inventory, Resource } from './resource.js';
 
 /** A history is replayed by the rules under which it was written. */
 export interface Rules {
   ofFirstRelease?: boolean;
+  /** Or of an earlier one. */
+  ofSecondRelease?: boolean;
 }
 
 /** Names repeat, so the networks decide which of the tag matches are this cluster's. Once confirmed, they stay. */
-export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory, rules: Rules = {}): Ledger {
+export function confirmNetworks(earlier: Ledger, { resources, gaps }: Inventory, rules: Rules = {}): Ledger {
+  const ledger = rules.ofSecondRelease ? earlier : withoutLapsedClaims(earlier);
   const claimed = resources.filter(({ id, role }) => role === 'network' && ledger.claim.includes(id));
   const matches = resources.filter(({ marks, astray }) => marks.owned && !marks.shared && !astray);
   // A listing that failed could hide the namesake.
@@ -21,7 +24,36 @@ export function confirmNetworks(ledger: Ledger, { resources, gaps }: Inventory, 
   const networks = settled && unique([...settled, ...claimed.map(({ id }) => id)]);
   const seen = networks ? networksOf(matches) : [];
   const namesakes = unique([...ledger.namesakes, ...seen]).filter((id) => !networks?.includes(id));
-  return { ...ledger, networks, namesakes, rivals };
+  const confirmed = { ...ledger, networks, namesakes, rivals };
+  if (rules.ofSecondRelease) return confirmed;
+  const withoutClaims = ledger.networks ?? (rivals?.length ? [] : (chosen ?? []));
+  return withTracesOfClaims(confirmed, withoutClaims, matches);
+}
+
+/** A claim on the wrong network can be taken back, by a keep or by cancelling. The choice is then open again. */
+function withoutLapsedClaims(ledger: Ledger): Ledger {
+  const { networks = [], namesakes, rivals = [], claim, deleted, cluster } = ledger;
+  const stands = (id: string): unknown =>
+    claim.includes(id) || cluster?.networks?.includes(id) || deleted.some((entry) => entry.id === id);
+  const byClaim = networksByClaim(ledger);
+  const left = networks.filter((id) => !byClaim.includes(id) || stands(id));
+  const noted = { ...ledger, networksByClaim: byClaim };
+  if (left.length === networks.length) return noted;
+  if (left.length > 0) return { ...noted, networks: left };
+  return { ...noted, networks: undefined, namesakes: namesakes.filter((id) => !rivals.includes(id)) };
+}
+
+function withTracesOfClaims(ledger: Ledger, withoutClaims: string[], matches: Resource[]): Ledger {
+  const { networks = [], claim } = ledger;
+  const byClaim = networks.filter((id) => claim.includes(id) && !withoutClaims.includes(id));
+  const beyond = matches.flatMap(({ id, network }) =>
+    network && claim.includes(id) && !networks.includes(network) ? [[id, network]] : [],
+  );
+  return {
+    ...ledger,
+    networksByClaim: unique([...networksByClaim(ledger), ...byClaim]),
+    claimedIn: { ...ledger.claimedIn, ...Object.fromEntries(beyond) },
+  };
 }
 
 /** The networks that may be the cluster's, and which of them are, if that is clear. */
@@ -41,9 +73,21 @@ function choose(ledger: Ledger, matches: Resource[], rules: Rules): { rivals: st
   const notKept = rivals.filter((id) => !ledger.keep.includes(id));
   // Whoever keeps their own network must not lose a namesake's by it, so an owned one is chosen only by a claim.
   const needsClaim = !rules.ofFirstRelease && notKept.some((id) => owned.includes(id));
-  return { rivals, chosen: notKept.length <= 1 && !twoFaced && !needsClaim ? notKept : undefined };
+  // To keep a network after claiming it may mean only that it is not to be deleted.
+  const wavered = rivals.some((id) => ledger.networksByClaim?.includes(id));
+  return { rivals, chosen: notKept.length <= 1 && !twoFaced && !needsClaim && !wavered ? notKept : undefined };
 }
 
 function networksOf(resources: Resource[]): string[] {
   return unique(present(resources.map(({ network }) => network)));
+}
+
+/** To keep a network can be meant as care for the cluster's own, which would point the run at a namesake. */
+export function passedOverWarnings({ rivals = [], keep }: Ledger): string[] {
+  return rivals
+    .filter((id) => keep.includes(id))
+    .map(
+      (id) =>
+        `The name is used in ${rivals.join(' and ')}. Since ${id} is kept, what carries the name there is taken to be another cluster's. If ${id} is this cluster's, do not list it under keep: a borrowed network stays anyway, and a keep tag spares an owned one.`,
+    );
 }

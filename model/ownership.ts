@@ -33,7 +33,7 @@ export class Ownership {
     private readonly graph: Graph,
     private readonly grounds: Grounds,
   ) {
-    this.bounds = new Bounds(graph, grounds.ledger, (id) => this.goes(id));
+    this.bounds = new Bounds(graph, grounds.ledger, grounds, (id) => this.goes(id));
     this.reclaim = new Map(Object.entries(grounds.reclaim ?? {}).map(([id, policy]) => [canonicalId(id), policy]));
     this.deleted = new Set(grounds.ledger.deleted.map(({ id }) => id));
   }

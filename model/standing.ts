@@ -18,6 +18,8 @@ export interface Standing {
   restsOn?: string;
   /** It is kept for being shared, and nothing would make it the cluster's without that tag. */
   lent?: boolean;
+  /** It is kept as a namesake's, though no other network was found to be the cluster's. */
+  undecided?: boolean;
 }
 
 export function isDoomed({ is }: Standing): boolean {

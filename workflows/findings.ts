@@ -133,7 +133,10 @@ export class Findings {
   private reassess(): void {
     if (!this.inventory) return;
     const resources = this.inventory.resources.filter(({ id }) => !this.gone.has(id));
-    const rules = { ofFirstRelease: !patched('wary-of-unseen-namesakes') };
+    const rules = {
+      ofFirstRelease: !patched('wary-of-unseen-namesakes'),
+      ofSecondRelease: !patched('wary-of-undecided-networks'),
+    };
     const { ledger, judgement } = assess(
       this.request,
       this.ledger,

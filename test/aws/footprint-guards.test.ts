@@ -209,6 +209,13 @@ describe('a stack', () => {
     expect(await world.leftovers()).toEqual([]);
   });
 
+  test('that fails on a route table which was added to its subnet goes once that has gone', async () => {
+    const { account, vpcId, subnetId, ...world } = await withStack();
+    await aws.routeTable(account, { vpcId, subnetIds: [subnetId] });
+    expect((await world.remove()).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
   test('is not deleted when a member was tagged to be kept after the judgement', async () => {
     const { account, stack, subnetId, sandbox, name, ...world } = await withStack();
     await aws.networkInterface(account, { subnetId });

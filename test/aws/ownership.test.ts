@@ -183,6 +183,21 @@ describe('guards', () => {
     expect(await world.leftovers()).toEqual([]);
   });
 
+  test('a claim on the wrong network does not outlast the run that is cancelled', async () => {
+    const world = await open();
+    const namesake = await aws.smallCluster(world.account, world.name);
+    await world.markBaseline();
+    const { vpcId } = await aws.smallCluster(world.account, world.name);
+    const changes = ['ec2:Delete*', 'ec2:Terminate*', 'ec2:Detach*', 'ec2:Revoke*', 'elasticloadbalancing:Delete*'];
+    for (const action of changes) world.account.deny(action);
+    expect((await world.remove({ claim: [namesake.vpcId] })).state).toBe('blocked');
+    await world.decom.cancel(world.name);
+    for (const action of changes) world.account.allow(action);
+
+    expect((await world.remove({ claim: [vpcId] })).state).toBe('deleted');
+    expect(await world.leftovers()).toEqual([]);
+  });
+
   test('a namesake that appears after the plan was confirmed is not touched', async () => {
     const world = await openWithCluster();
     let namesake: any;
@@ -222,6 +237,19 @@ describe('permissions', () => {
       blockers: [{ id: 'ec2:DescribeNetworkInterfaces' }],
     });
     expect(await world.leftovers()).toContain(world.cluster.internetGatewayId);
+  });
+
+  test('while addresses cannot be listed, what may hold one stays, so that none leaks unseen', async () => {
+    const world = await openWithCluster();
+    const { account, subnetId, tags } = world;
+    const allocationId = await aws.address(account, {});
+    await aws.natGateway(account, { subnetId, allocationId, tags });
+    account.deny('ec2:DescribeAddresses');
+    expect(await world.remove()).toMatchObject({ state: 'blocked', blockers: [{ id: 'ec2:DescribeAddresses' }] });
+    account.allow('ec2:DescribeAddresses');
+    await world.decom.retry(world.name);
+    expect(idsWith(await world.ended(), 'keep')).toEqual([allocationId]);
+    expect(await world.leftovers()).toEqual([allocationId]);
   });
 
   test('with every listing denied, a cluster is not "not found"', async () => {
@@ -353,7 +381,9 @@ describe('what is easy to get wrong', () => {
     const namesake = await aws.smallCluster(world.account, world.name);
     await world.markBaseline();
     const ours = await aws.instance(world.account, { subnetId: world.neighbour.subnetId, tags: world.tags });
-    await world.remove({ keep: [namesake.vpcId], claim: [ours] });
+    const request = { keep: [namesake.vpcId], claim: [ours] };
+    expect((await world.plan(request)).warnings).toEqual([expect.stringContaining(`Since ${namesake.vpcId} is kept`)]);
+    expect((await world.remove(request)).state).toBe('deleted');
     expect(await world.leftovers()).toEqual([]);
   });
 });

@@ -46,7 +46,7 @@ describe('credentials', () => {
 
   test("another account's key proves nothing gone", async () => {
     const world = await openWithCluster();
-    const stranger = await world.sandbox.addAccount();
+    const stranger = world.sandbox.addAccount();
     await aws.smallCluster(stranger, world.name);
     const theirs = await aws.census(stranger);
     world.sandbox.after('ec2:TerminateInstances', () => {
@@ -77,7 +77,7 @@ describe('credentials', () => {
 
   test('a role in another account', async () => {
     const world = await openWithCluster();
-    world.shell.setKey((await world.sandbox.addAccount()).issueKey());
+    world.shell.setKey((world.sandbox.addAccount()).issueKey());
     const roleArn = `arn:aws:iam::${world.account.id}:role/decom`;
     expect((await world.remove({ aws: { ...world.request.aws, roleArn } })).state).toBe('deleted');
     expect(await world.leftovers()).toEqual([]);

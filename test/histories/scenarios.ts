@@ -142,7 +142,7 @@ describe('platforms on AWS', () => {
 
   test('HyperShift, whose operator is dead', async () => {
     const world = await open('hypershift', '10s');
-    const managementAccount = await world.sandbox.addAccount();
+    const managementAccount = world.sandbox.addAccount();
     world.shell.setKey(managementAccount.issueKey(), 'hub');
     const cluster = await world.running(kubernetes.hostedCluster({ ...world.place, managementAccount }));
     cluster.controllers.controlPlaneOperator.mode = 'dead';

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { EVERYTHING } from '../../activities/aws/kind.js';
 import { entriesOf } from '../../model/assessment.js';
 import { AFTER_SNAPSHOT, judge } from '../../model/judgement.js';
-import { emptyLedger } from '../../model/ledger.js';
+import { chooseAgain, emptyLedger, inherit } from '../../model/ledger.js';
 import { confirmNetworks } from '../../model/networks.js';
 import { readyTasks } from '../../model/readiness.js';
 import { Remedies } from '../../model/remedies.js';
@@ -13,8 +14,8 @@ const thing = (id: string, role: string, more = {}): any => ({
   ...more,
 });
 
-function judged(resources: any[], choices = {}, grounds = {}) {
-  const inventory = { resources, gaps: [], kinds: {} };
+function judged(resources: any[], choices = {}, grounds = {}, gaps: any[] = []) {
+  const inventory = { resources, gaps, kinds: {} };
   const ledger = confirmNetworks({ ...emptyLedger(), ...choices }, inventory);
   return judge(inventory, { ledger, volumes: 'auto', ...grounds }, new Remedies('id'));
 }
@@ -67,6 +68,88 @@ describe('whose is it', () => {
     const [a, b] = ['a', 'b'].map((network) => thing(network, 'network', { ...OWNED, network }));
     const ledger = confirmNetworks(emptyLedger(), { resources: [a, b], gaps: [], kinds: {} });
     expect(fates([b], ledger)).toEqual({ b: 'blocked' });
+  });
+
+  describe('a claim on one of two networks', () => {
+    const twoNetworks = (facts: object) =>
+      ['a', 'b'].flatMap((network) => [
+        thing(network, 'network', { ...facts, network }),
+        thing(`in-${network}`, 'workload', { ...OWNED, network }),
+      ]);
+    const claimed = (resources: any[]) =>
+      confirmNetworks({ ...emptyLedger(), claim: ['b'] }, { resources, gaps: [], kinds: {} });
+    const doomed = (...args: Parameters<typeof fates>) =>
+      Object.entries(fates(...args)).flatMap(([id, fate]) => (fate === 'delete' ? id : []));
+
+    test.for([OWNED, {}])('is undone by a keep, which does not choose the other: %j', (facts) => {
+      const resources = twoNetworks(facts);
+      expect(doomed(resources, claimed(resources))).toEqual(['b', 'in-b']);
+      const kept = chooseAgain(claimed(resources), 'keep', ['b']);
+      expect(doomed(resources, kept)).toEqual([]);
+      expect(doomed(resources, chooseAgain(kept, 'claim', ['a']))).toEqual(['a', 'in-a']);
+    });
+
+    test('is not inherited, even from a ledger of an earlier release', () => {
+      const resources = twoNetworks(OWNED);
+      for (const earlier of [claimed(resources), { ...claimed(resources), networksByClaim: undefined }]) {
+        expect(doomed(resources, inherit(earlier, false))).toEqual([]);
+        expect(doomed(resources, { ...inherit(earlier, false), claim: ['a'] })).toEqual(['a', 'in-a']);
+      }
+    });
+  });
+
+  test("someone else's group blocks though a rule names it", () => {
+    const resources = [
+      thing('ours', 'accessory', { ...OWNED, network: undefined }),
+      thing('group', 'plumbing', { holds: ['ours'] }),
+      thing('rule', 'link', { holds: ['group'] }),
+    ];
+    expect(judged(resources).blockers).toMatchObject([{ id: 'group', holds: ['ours'] }]);
+  });
+
+  test('with every network kept, their machines block until one of them is claimed', () => {
+    const resources = ['a', 'b'].flatMap((network) => [
+      thing(network, 'network', { ...OWNED, network }),
+      ...[1, 2].map((count) => thing(`${network}${count}`, 'workload', { ...OWNED, network })),
+    ]);
+    const keep = ['a', 'b'];
+    const networks = { a: 'keep', b: 'keep' };
+    expect(fates(resources, { keep })).toEqual({
+      ...networks,
+      a1: 'blocked',
+      a2: 'blocked',
+      b1: 'blocked',
+      b2: 'blocked',
+    });
+    expect(fates(resources, { keep, claim: ['a1'] })).toEqual({
+      ...networks,
+      a1: 'delete',
+      a2: 'blocked',
+      b1: 'keep',
+      b2: 'keep',
+    });
+  });
+
+  test("a match in no network stays in doubt after a claim has taken the last one in a namesake's", () => {
+    const ours = [thing('net', 'network', OWNED), thing('loose', 'accessory', { ...OWNED, network: undefined })];
+    const theirs = [thing('b', 'network', { network: 'b' }), thing('in-b', 'plumbing', { ...OWNED, network: 'b' })];
+    const ledgerAfter = (claim: string[]) =>
+      confirmNetworks({ ...emptyLedger(), claim }, { resources: [...ours, ...theirs], gaps: [], kinds: {} });
+    expect(fates(ours, ledgerAfter(['in-b'])).loose).toBe('blocked');
+    expect(fates(ours, ledgerAfter([])).loose).toBe('delete');
+  });
+
+  test('while networks cannot be listed, only that blocks, and it holds back a claim that could not go', () => {
+    const resources = [
+      thing('nat', 'plumbing', { holds: ['address'] }),
+      thing('address', 'accessory', OWNED),
+      thing('vm', 'workload', { ...OWNED, holds: ['boot'] }),
+      thing('boot', 'disk', { ...OWNED, partOf: 'vm' }),
+    ];
+    const gaps = [{ id: 'list', refusal: { cause: 'permission', message: 'denied' }, endangers: EVERYTHING }];
+    const { blockers, verdicts } = judged(resources, { claim: ['address', 'boot'] }, {}, gaps);
+    expect(blockers).toMatchObject([{ id: 'list', holds: ['address', 'boot'] }]);
+    expect(verdicts.get('boot')?.fate).toBe('blocked');
   });
 
   test('a claim cannot take what a kept resource holds', () => {

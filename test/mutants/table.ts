@@ -192,11 +192,20 @@ const GUARDS = [
     'true',
     judgement('matches in two borrowed networks block'),
   ),
-  drops(
-    'a match in no network blocks beside a namesake',
-    'model/bounds',
-    'namesakes.some((id) => this.graph.get(id))',
-    NOTHING_FOREIGN,
+  drops('a match in no network blocks beside a namesake', 'model/bounds', 'namesakes.some(stands)', NOTHING_FOREIGN),
+  breaks(
+    'a claim on a network can be taken back',
+    'model/networks',
+    'earlier : withoutLapsedClaims(earlier)',
+    'earlier : earlier',
+    ownership('a claim on the wrong network does not outlast the run that is cancelled'),
+  ),
+  breaks(
+    'keeping every network does not end as deleted',
+    'model/judgement',
+    'this.blockUndecided();',
+    ';',
+    judgement('with every network kept, their machines block until one of them is claimed'),
   ),
   breaks(
     'two networks under one name block',

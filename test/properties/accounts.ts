@@ -300,6 +300,9 @@ function build(recipe: Recipe): Account {
       (word === 'claim' || (word === 'keep' && id === HOME && !platform && repeatsName(things)));
     // A word on what cannot be listed is refused, or halts the run, before the model sees it.
     const isUnseen = kind === denied && word !== 'keep-tag';
+    // But it is easy to claim the wrong one of two, and to see that before anything has gone.
+    if (isLie && word === 'claim' && owner === 'namesake' && !denied)
+      return (['claim', 'keep'] as const).map((said) => ({ word: said, id, after: 0 }));
     if (isLie || isUnseen || kind === 'security-group-rule') return [];
     return [{ word, id, after: word === 'keep-tag' ? (after ?? 0) : after }];
   });

@@ -6,6 +6,7 @@ import { marksOf } from '../../dist/activities/aws/tags.js';
 import { relevantTo } from '../../dist/model/relevance.js';
 import { type Account, NAME, sharedWith, type Thing } from './accounts.js';
 
+const UNSEEN = { name: 'something unseen', removal: 'list it' };
 const PLACE = { account: '111111111111', region: 'eu-west-1' };
 
 /** An account in memory. It lists as decom's kinds do, and refuses as AWS does. */
@@ -51,7 +52,9 @@ export class MemoryCloud {
   survey(search) {
     const gaps = this.denied ? [gapIn(this.denied)] : [];
     const resources = connect(this.list(), new Set(), PLACE);
-    const certain = this.denied ? resources.map((resource) => ({ ...resource, orphan: undefined })) : resources;
+    const certain = resources.map((resource) =>
+      this.denied && resource.orphan ? { ...resource, orphan: undefined, manager: UNSEEN } : resource,
+    );
     const relevant = relevantTo(search, certain).resources.map((resource) =>
       kindNamed(resource.kind).global && (resource.marks.owned || resource.marks.shared)
         ? { ...resource, rival: this.rival }
@@ -157,6 +160,12 @@ export class MemoryCloud {
           (thing.kind === 'internet-gateway' && isPublic(other))),
     );
     return holder && `${holder.id} depends on it`;
+  }
+
+  /** A stack that fails has still deleted what it could. Returns all that went. */
+  removeFreeMembers(id: string): Thing[] {
+    const [free] = this.where((member) => member.stack === id && !this.refusal(member.id));
+    return free ? [...this.remove(free.id), ...this.removeFreeMembers(id)] : [];
   }
 
   /** Returns all that went. */

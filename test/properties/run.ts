@@ -169,7 +169,9 @@ export class Run {
     const refusal = cloud.refusal(id, order.liftProtection);
     if (refusal) {
       this.refusals.push(`${id}: ${refusal}`);
-      return 'still there';
+      const members = cloud.removeFreeMembers(id);
+      for (const went of members) this.happenings.push({ what: 'deleted', id: went.id, with: id });
+      return members.length > 0 ? 'changed' : 'still there';
     }
     if (order.snapshot) this.happenings.push({ what: 'snapshot', id });
     for (const went of cloud.remove(id)) this.happenings.push({ what: 'deleted', id: went.id, with: id });

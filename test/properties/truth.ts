@@ -1,5 +1,5 @@
 // What the design promises, judged from the generator's knowledge alone. Each check returns its complaints.
-import { type Account, HOME, type Thing } from './accounts.js';
+import { type Account, HOME, NAME, repeatsName, type Thing } from './accounts.js';
 
 export interface Happening {
   what: 'keep' | 'claim' | 'keep-tag' | 'withdrawn' | 'deleted' | 'cut loose' | 'snapshot' | 'untagged';
@@ -18,6 +18,8 @@ export interface Ending {
 
 const isRule = ({ kind }: Thing) => kind === 'security-group-rule';
 const isBare = ({ tags }: Thing) => !Object.keys(tags).some((key) => key.includes('cluster'));
+const isNeighboursDisk = (thing: Thing) => thing.owner === 'neighbour' && thing.kind === 'volume' && !isBare(thing);
+const isOwnedByTag = ({ tags }: Thing) => Object.values(tags).some((value) => value === 'owned' || value === NAME);
 const isWorkload = ({ kind, managed }: Thing) => kind === 'instance' || kind === 'classic-load-balancer' || managed;
 
 /** Who may have what, as of one moment. */
@@ -45,19 +47,19 @@ export class Truth {
   get = (id: string | undefined) => this.byId.get(id ?? '');
   left = () => this.account.things.filter(({ id }) => !this.gone.has(id));
   isClaimed = ({ id }: Thing) => this.words.get(id) === 'claim';
+  isListedUnderKeep = (id: string) => this.words.get(id) === 'keep';
   isTaggedLate = ({ id }: Thing) => this.taggedLate.has(id);
 
   isOurs(thing: Thing): boolean {
     if (thing.owner === 'us' || this.isClaimed(thing)) return true;
     const host = this.get(thing.host);
     // A claim on a machine is a claim on what goes with it, unless that carries another cluster's name.
-    const isOthers = thing.owner === 'neighbour' && thing.kind === 'volume';
-    return Boolean(thing.diesWithHost && host && !isOthers && this.isClaimed(host));
+    return Boolean(thing.diesWithHost && host && !isNeighboursDisk(thing) && this.isClaimed(host));
   }
 
   /** A person, a tag or the policy says that it stays. */
   isKept(thing: Thing): boolean {
-    if (this.words.get(thing.id) === 'keep' || thing.tags['decom/keep'] || this.isTaggedLate(thing)) return true;
+    if (this.isListedUnderKeep(thing.id) || thing.tags['decom/keep'] || this.isTaggedLate(thing)) return true;
     if (thing.coOwned || thing.self) return true;
     return !this.isClaimed(thing) && Boolean(thing.lent || (this.isOurs(thing) && this.policyKeeps(thing)));
   }
@@ -134,8 +136,16 @@ export function leaks(account: Account, { state, resources, happenings }: Ending
 
   const kept = truth.left().filter((thing) => truth.isKept(thing));
   const networkOf = (thing?: Thing) => thing && (thing.vpc ?? truth.get(thing.host)?.vpc);
+  const passedOver = !account.platform && repeatsName(account.things) && truth.isListedUnderKeep(HOME);
+  const isClaimedElsewhere = account.things.some(
+    (thing) => truth.isClaimed(thing) && (networkOf(thing) ?? HOME) !== HOME,
+  );
   const hasReason = (thing: Thing): boolean => {
     if (truth.isKept(thing) || kept.some(({ id }) => id === networkOf(thing) && id !== HOME)) return true;
+    // Where the name repeats, to keep a network is to pass it over. Its machines still need a word, here or elsewhere.
+    if (passedOver && networkOf(thing) === HOME && (!isWorkload(thing) || isClaimedElsewhere)) return true;
+    // Both clusters have a title to it, and no claim outranks that.
+    if (isNeighboursDisk(thing) && thing.diesWithHost) return true;
     // A stack stays whole, and with it all that its members need.
     const isHomely = (other: Thing) => other.kind === 'stack' || other.vpc === HOME;
     const aStackStays = kept.some(isHomely) && truth.left().some(({ kind }) => kind === 'stack');
@@ -148,7 +158,9 @@ export function leaks(account: Account, { state, resources, happenings }: Ending
   // What has no tag of its own is listed through its network or its machine.
   const isListed = (thing: Thing): boolean => {
     const whole = truth.get(thing.diesWithHost ? thing.host : thing.vpc);
-    return fates.get(thing.id) === 'keep' || Boolean(isBare(thing) && whole && whole !== thing && isListed(whole));
+    return (
+      fates.get(thing.id) === 'keep' || Boolean(!isOwnedByTag(thing) && whole && whole !== thing && isListed(whole))
+    );
   };
   const ours = truth.left().filter((thing) => truth.isOurs(thing) && !isRule(thing));
   const letGo = truth.left().filter((thing) => !isRule(thing) && truth.gone.has(thing.host ?? ''));
