@@ -1,6 +1,7 @@
 import { present, reach } from './collections.js';
 import type { Graph } from './graph.js';
-import { type Ledger, networksWithClaims } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import { networksWithClaims } from './network-claims.js';
 import type { Rules } from './networks.js';
 import { canonicalId, type Resource } from './resource.js';
 import type { Standing } from './standing.js';
@@ -36,7 +37,7 @@ export class Bounds {
     if (this.claim.has(id)) return true;
     if (marks.shared) return false;
     if (recorded) return true;
-    if (marks.owned) return Boolean(this.include(network) || this.goes(madeBy) || this.userInBounds(network));
+    if (marks.owned) return Boolean(this.enclose(network) || this.goes(madeBy) || this.userInBounds(network));
     return this.isHomeContainer(container) && !marks.otherOwner && !marks.otherUser;
   }
 
@@ -49,7 +50,7 @@ export class Bounds {
     return !marks.shared && Boolean(recorded || (marks.owned && !astray) || this.goes(partOf));
   }
 
-  include({ astray, container }: Resource): boolean {
+  enclose({ astray, container }: Resource): boolean {
     return !astray || this.isHomeContainer(container);
   }
 
@@ -68,7 +69,7 @@ export class Bounds {
     return users.find(
       (user) =>
         user.container &&
-        this.include(user) &&
+        this.enclose(user) &&
         [user, ...this.graph.vouchersOf(user)].some((witness) => this.speaksForItself(witness)),
     );
   }
@@ -79,7 +80,7 @@ export class Bounds {
       networks.map(canonicalId).some((place) => place === container || place === network),
     );
     if (neighbour) return { is: 'doubtful', why: `${ours.why}, but ${neighbour.id} uses that name in the same place` };
-    if (this.include(resource)) return ours;
+    if (this.enclose(resource)) return ours;
     const user = this.userInBounds(resource);
     if (user) return { is: 'ours', why: `${ours.why}, and used by ${user.id}`, restsOn: user.id };
     if (this.keep.has(container)) return { is: 'kept', why: `belongs to a namesake in ${container}` };

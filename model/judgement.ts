@@ -1,3 +1,4 @@
+import { BlindSpots } from './blind-spots.js';
 import { chainTo, describe, explain } from './blockers.js';
 import { present, reach } from './collections.js';
 import { needsSnapshot } from './disks.js';
@@ -6,7 +7,7 @@ import { Graph } from './graph.js';
 import { type Grounds, Ownership } from './ownership.js';
 import type { Remedies } from './remedies.js';
 import type { Gap, Inventory, Resource } from './resource.js';
-import { isDoomed, type Standing } from './standing.js';
+import { isDoomed, isStranger, type Standing } from './standing.js';
 
 export const AFTER_SNAPSHOT = '; after a snapshot';
 
@@ -33,13 +34,10 @@ export function judge(inventory: Inventory, grounds: Grounds, remedies: Remedies
   return new Court(inventory, grounds, remedies).sit();
 }
 
-function isStranger(is: Standing['is']): boolean {
-  return is === 'outsider' || is === 'bystander';
-}
-
 class Court {
   private readonly graph: Graph;
   private readonly ownership: Ownership;
+  private readonly blindSpots: BlindSpots;
   private readonly verdicts = new Map<string, Verdict>();
   private readonly blockers: Blocker[] = [];
   /** What waits for a person to say whether a bundle may be broken up. */
@@ -52,6 +50,7 @@ class Court {
   ) {
     this.graph = new Graph(inventory.resources);
     this.ownership = new Ownership(this.graph, grounds);
+    this.blindSpots = new BlindSpots(inventory.gaps, this.graph, grounds);
   }
 
   sit(): Judgement {
@@ -120,33 +119,15 @@ class Court {
     const { is } = this.ownership.of(resource);
     const verdict = this.verdicts.get(resource.id);
     if (is === 'tenant' || is === 'kept') return true;
-    if (is === 'doubtful') return !this.doubtfulPlaceOf(resource) && !this.isBlind();
+    if (is === 'doubtful') return !this.doubtfulPlaceOf(resource) && !this.blindSpots.hideNetworks;
     if (verdict?.fate === 'delete') return Boolean(resource.manager || (resource.protection && !verdict.claimed));
-    if (!isStranger(is) || resource.role === 'link' || resource.builtIn || this.isUnplaced(resource)) return false;
+    if (!isStranger(is) || resource.role === 'link' || resource.builtIn || this.blindSpots.hideNetworkOf(resource))
+      return false;
     // The cause is the outermost one: the instance, not its interface. A link is never a cause.
     const holders = this.graph
       .holdersOf(resource)
       .filter(({ role }) => role !== 'link' || this.grounds.ofSecondRelease);
     return holders.every(({ id }) => this.verdicts.get(id)?.fate === 'delete');
-  }
-
-  /** No network could be confirmed because a listing failed. Its own blocker says so. */
-  private isBlind(): boolean {
-    const { ledger, ofFirstRelease } = this.grounds;
-    return !ofFirstRelease && !ledger.networks && !ledger.rivals?.length && this.inventory.gaps.length > 0;
-  }
-
-  /** Its network cannot be listed, and may make it the cluster's. */
-  private isUnplaced({ network }: Resource): boolean {
-    if (this.grounds.ofSecondRelease || !network || this.graph.get(network)) return false;
-    return this.inventory.gaps.some(({ endangers }) => endangers.includes('workload'));
-  }
-
-  /** It has no blocker of its own, so that of the failed listing holds back what it uses. */
-  private awaitsListing(resource: Resource): boolean {
-    const { is } = this.ownership.of(resource);
-    if (isStranger(is)) return this.isUnplaced(resource);
-    return is === 'doubtful' && this.isBlind() && !this.grounds.ofSecondRelease;
   }
 
   /** The container or network whose own blocker speaks for this resource too. */
@@ -201,19 +182,13 @@ class Court {
     }
   }
 
-  private blockUnsafe({ id, refusal, endangers }: Gap): void {
-    const endangered = new Set(endangers);
-    const isUnsafe = ({ id, kind, role, partOf, network, container, recorded }: Resource): boolean => {
-      if (this.grounds.ofFirstRelease) return [id, kind, role].some((key) => endangered.has(key));
-      // An unseen namesake may own what lies in no network. A part goes with its parent, whatever is said of it.
-      const isLoose = !(network || container || recorded || role === 'container' || this.verdicts.get(id)?.claimed);
-      return (
-        endangered.has(id) ||
-        (!partOf && (endangered.has(kind) || endangered.has(role) || (isLoose && endangered.has('network'))))
-      );
-    };
+  private blockUnsafe(gap: Gap): void {
+    const { id, refusal } = gap;
+    const endangers = this.blindSpots.dangerFrom(gap);
     const unsafe = this.inventory.resources.filter((resource) =>
-      this.wouldGo(resource.id) ? isUnsafe(resource) : this.awaitsListing(resource),
+      this.wouldGo(resource.id)
+        ? endangers(resource, this.verdicts.get(resource.id)?.claimed)
+        : this.blindSpots.speakFor(resource, this.ownership.of(resource)),
     );
     const reached = reach(
       unsafe.map((resource) => resource.id),

@@ -1,6 +1,7 @@
 import { type ClusterRecord, type Observation, record } from './cluster.js';
 import { unique } from './collections.js';
 import type { Entry } from './document.js';
+import { networksByClaim } from './network-claims.js';
 
 export type Word = 'keep' | 'claim';
 
@@ -77,17 +78,6 @@ export function inherit(earlier: Ledger, finished: boolean): Ledger {
   return finished
     ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes }
     : { ...earlier, claim: [], retracted: undefined, networksByClaim: networksByClaim(earlier) };
-}
-
-/** A ledger of an earlier release does not say which they are, so any that was ever claimed counts. */
-export function networksByClaim({ networksByClaim: known, networks = [], claim, retracted = [] }: Ledger): string[] {
-  return known ?? networks.filter((id) => claim.includes(id) || retracted.includes(id));
-}
-
-/** The networks beyond the bounds in which something is claimed, or went by a claim. */
-export function networksWithClaims({ claimedIn = {}, claim, deleted }: Ledger): string[] {
-  const stands = (id: string): boolean => claim.includes(id) || deleted.some((entry) => entry.id === id);
-  return Object.entries(claimedIn).flatMap(([id, network]) => (stands(id) ? [network] : []));
 }
 
 /** The clocks start again, and what decom set to Retain now says so like any other volume. */

@@ -1,5 +1,6 @@
 import { present, unique } from './collections.js';
-import { type Ledger, networksByClaim } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import { withoutLapsedClaims, withTracesOfClaims } from './network-claims.js';
 import type { Inventory, Resource } from './resource.js';
 
 /** A history is replayed by the rules under which it was written. */
@@ -28,32 +29,6 @@ export function confirmNetworks(earlier: Ledger, { resources, gaps }: Inventory,
   if (rules.ofSecondRelease) return confirmed;
   const withoutClaims = ledger.networks ?? (rivals?.length ? [] : (chosen ?? []));
   return withTracesOfClaims(confirmed, withoutClaims, matches);
-}
-
-/** A claim on the wrong network can be taken back, by a keep or by cancelling. The choice is then open again. */
-function withoutLapsedClaims(ledger: Ledger): Ledger {
-  const { networks = [], namesakes, rivals = [], claim, deleted, cluster } = ledger;
-  const stands = (id: string): unknown =>
-    claim.includes(id) || cluster?.networks?.includes(id) || deleted.some((entry) => entry.id === id);
-  const byClaim = networksByClaim(ledger);
-  const left = networks.filter((id) => !byClaim.includes(id) || stands(id));
-  const noted = { ...ledger, networksByClaim: byClaim };
-  if (left.length === networks.length) return noted;
-  if (left.length > 0) return { ...noted, networks: left };
-  return { ...noted, networks: undefined, namesakes: namesakes.filter((id) => !rivals.includes(id)) };
-}
-
-function withTracesOfClaims(ledger: Ledger, withoutClaims: string[], matches: Resource[]): Ledger {
-  const { networks = [], claim } = ledger;
-  const byClaim = networks.filter((id) => claim.includes(id) && !withoutClaims.includes(id));
-  const beyond = matches.flatMap(({ id, network }) =>
-    network && claim.includes(id) && !networks.includes(network) ? [[id, network]] : [],
-  );
-  return {
-    ...ledger,
-    networksByClaim: unique([...networksByClaim(ledger), ...byClaim]),
-    claimedIn: { ...ledger.claimedIn, ...Object.fromEntries(beyond) },
-  };
 }
 
 /** The networks that may be the cluster's, and which of them are, if that is clear. */

@@ -66,8 +66,8 @@ export class Ownership {
     // One of the two has to lie within the bounds, or both may be a namesake's.
     const isAnchored = (voucher: Resource): boolean =>
       resource.container
-        ? this.bounds.include(resource)
-        : this.bounds.include(voucher) && this.of(voucher).is !== 'doubtful';
+        ? this.bounds.enclose(resource)
+        : this.bounds.enclose(voucher) && this.of(voucher).is !== 'doubtful';
     const direct = vouchers.find((voucher) => this.bounds.speaksForItself(voucher) && isAnchored(voucher));
     return (direct ?? vouchers.find(({ id }) => this.goes(id)))?.id;
   }

@@ -25,3 +25,7 @@ export interface Standing {
 export function isDoomed({ is }: Standing): boolean {
   return is === 'ours' || is === 'claimed';
 }
+
+export function isStranger(is: Standing['is']): boolean {
+  return is === 'outsider' || is === 'bystander';
+}

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
 import { loadCertificate } from '../sandbox/azure/certificate.js';
+import { listenOnLoopback } from '../sandbox/loopback.js';
 import type { Call, Faults } from './faults.js';
 
 export const LISTING_LAG_MS = 3000;
@@ -32,8 +32,7 @@ export async function startProxy(
   const { cert, key } = await loadCertificate();
   const agent = new Agent({ ca: upstream.ca ?? cert, keepAlive: true });
   const server = createServer({ cert, key, keepAliveTimeout: 0 });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = `https://${await listenOnLoopback(server)}`;
   const listings = new Map<string, { reply: Reply; outdatedAt?: number }>();
 
   async function forward({ method, url: path, headers }: IncomingMessage, body: Buffer): Promise<Reply> {
