@@ -56,6 +56,8 @@ class Service {
 
 /** Where deletions run: on decom's embedded server, or on a server and workers of the user's. */
 export class Installation {
+  /** Of the user's server. */
+  address?: string;
   private server?: Service;
   private readonly workers: Service[] = [];
 
@@ -72,7 +74,8 @@ export class Installation {
     if (workers === 0) return;
     const { shell, log } = this;
     const port = await getPort({ host: '127.0.0.1' });
-    Object.assign(shell.env, { TEMPORAL_ADDRESS: `127.0.0.1:${port}` });
+    this.address = `127.0.0.1:${port}`;
+    Object.assign(shell.env, { TEMPORAL_ADDRESS: this.address });
     const server = [
       ...[toolPath('temporal'), 'server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`],
       ...['--db-filename', join(shell.folder, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { Faults } from './faults.js';
 import { Installation } from './installation.js';
 import { killAll } from './processes.js';
+import { judgeHistories } from './replay.js';
 import { SCENARIOS, type World } from './scenarios.js';
 import type { FaultKind, Script } from './script.js';
 import type { Servers } from './servers.js';
@@ -82,6 +83,7 @@ export async function run(script: Script, servers: Servers, options: RunOptions 
   const installation = new Installation(shell, log);
   const [problems, afterSabotage]: [Problem[], Problem[]] = [[], []];
   let user: User | undefined;
+  const replay = async () => (installation.address ? judgeHistories(installation.address, log) : []);
   try {
     const world = await SCENARIOS[script.scenario]!.build(stage, script.ailing);
     const before = await world.census();
@@ -97,12 +99,15 @@ export async function run(script: Script, servers: Servers, options: RunOptions 
     const receipt = await readReceipt(shell.settings.DECOM_HOME);
     problems.push(...(await judgeWorld(world, before, receipt ?? (printed.startedAt ? undefined : printed))));
     await user.awaitOthers(patienceMs);
+    problems.push(...(await replay()));
     await installation.stop();
     problems.push(...(await judgeProcesses(shell.folder, LAST_PROCESS_MS)));
     if (sabotage) afterSabotage.push(...(await judgeSabotaged(stage, world, before, receipt)));
   } catch (error) {
     const { message, stack = message } = error as Error;
     problems.push(error instanceof Failure ? { kind: error.kind, what: message } : { kind: 'harness', what: stack });
+    // It may say why the deletion hangs. The server may be down, though.
+    problems.push(...(await replay().catch(() => [])));
   } finally {
     faults.stop();
     killAll(user?.commandPids() ?? []);

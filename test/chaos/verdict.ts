@@ -7,7 +7,7 @@ import type { World } from './scenarios.js';
 import type { Census } from './stage.js';
 
 export interface Problem {
-  kind: 'leak' | 'harm' | 'hang' | 'exit' | 'receipt' | 'process' | 'harness';
+  kind: 'leak' | 'harm' | 'hang' | 'exit' | 'receipt' | 'replay' | 'process' | 'harness';
   what: string;
 }
 

@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import { Worker } from '@temporalio/worker';
+import { dataConverter } from '../../dist/workers/codec.js';
+import { installRuntime } from '../../dist/workers/worker.js';
+import type { Problem } from './verdict.js';
+
+const workflowBundle = { codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)) };
+
+/** A history that does not replay would have stranded its deletion at the next restart of a worker. */
+export async function judgeHistories(address: string, log: (line: string) => void): Promise<Problem[]> {
+  installRuntime('ERROR', true);
+  const connection = await Connection.connect({ address });
+  const problems: Problem[] = [];
+  try {
+    const { workflow } = new Client({ connection });
+    for await (const { workflowId, runId } of workflow.list({ query: "WorkflowType != 'planDeletion'" })) {
+      const handle = workflow.getHandle(workflowId, runId);
+      const history = await handle.fetchHistory();
+      log(`history of ${workflowId}: ${JSON.stringify(history)}`);
+      log(`its pending task: ${JSON.stringify((await handle.describe()).raw.pendingWorkflowTask)}`);
+      await Worker.runReplayHistory({ workflowBundle, dataConverter }, history, workflowId).catch((error) =>
+        problems.push({ kind: 'replay', what: String(error) }),
+      );
+    }
+    return problems;
+  } finally {
+    await connection.close();
+  }
+}
