@@ -1,8 +1,13 @@
-import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-sdk/client-auto-scaling';
+import {
+  type AutoScalingGroup,
+  type DeletionProtection,
+  paginateDescribeAutoScalingGroups,
+} from '@aws-sdk/client-auto-scaling';
 import { gather } from '../clients.js';
 import { arnOf, called, type Found, GOING, type Kind, launchTemplateCalled, THE_NETWORK } from '../kind.js';
+import { withoutProtection } from '../protection.js';
 
-function toFound(group: AutoScalingGroup): Found {
+function toFound(group: AutoScalingGroup): Found<DeletionProtection> {
   const mixed = group.MixedInstancesPolicy?.LaunchTemplate;
   const templates = [
     group.LaunchTemplate,
@@ -27,10 +32,11 @@ function toFound(group: AutoScalingGroup): Found {
     parts: group.Instances?.map(({ InstanceId }) => InstanceId),
     leaving: /delete/i.test(group.Status ?? ''),
     protection: (group.DeletionProtection ?? 'none') === 'none' ? undefined : 'deletion protection',
+    detail: group.DeletionProtection,
   };
 }
 
-export const autoScalingGroup: Kind = {
+export const autoScalingGroup: Kind<DeletionProtection> = {
   name: 'auto-scaling-group',
   singular: 'auto scaling group',
   plural: 'auto scaling groups',
@@ -65,11 +71,12 @@ export const autoScalingGroup: Kind = {
   untag: ({ autoScaling }, { name: ResourceId }, keys) =>
     autoScaling.deleteTags({ Tags: keys.map((Key) => ({ Key, ResourceId, ResourceType: 'auto-scaling-group' })) }),
 
-  async remove({ autoScaling }, { name: AutoScalingGroupName }, { liftProtection }) {
-    if (liftProtection) {
-      await autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, DeletionProtection: 'none' });
-    }
-    await autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName, ForceDelete: true });
+  async remove({ autoScaling }, { name: AutoScalingGroupName, detail: level }, { liftProtection }) {
+    const protect = (on: boolean): Promise<unknown> =>
+      autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, DeletionProtection: on ? level : 'none' });
+    await withoutProtection(liftProtection && protect, () =>
+      autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName, ForceDelete: true }),
+    );
     return GOING;
   },
 };

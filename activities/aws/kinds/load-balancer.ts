@@ -3,6 +3,7 @@ import { balancerHandle, hostHandle } from '../../../model/handles.js';
 import { tagsByArn, withTags } from '../batched-tags.js';
 import { gather } from '../clients.js';
 import { arnOf, GONE, type Kind, loadBalancerCalled, THE_NETWORK } from '../kind.js';
+import { withoutProtection } from '../protection.js';
 
 const PROTECTION = 'deletion_protection.enabled';
 
@@ -60,13 +61,9 @@ export const loadBalancer: Kind = {
   untag: ({ elbv2 }, { id }, TagKeys) => elbv2.removeTags({ ResourceArns: [id], TagKeys }),
 
   async remove({ elbv2 }, { id }, { liftProtection }) {
-    if (liftProtection) {
-      await elbv2.modifyLoadBalancerAttributes({
-        LoadBalancerArn: id,
-        Attributes: [{ Key: PROTECTION, Value: 'false' }],
-      });
-    }
-    await elbv2.deleteLoadBalancer({ LoadBalancerArn: id });
+    const protect = (on: boolean): Promise<unknown> =>
+      elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn: id, Attributes: [{ Key: PROTECTION, Value: String(on) }] });
+    await withoutProtection(liftProtection && protect, () => elbv2.deleteLoadBalancer({ LoadBalancerArn: id }));
     return GONE;
   },
 };

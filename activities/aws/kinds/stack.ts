@@ -6,6 +6,7 @@ import { abridge } from '../../../model/text.js';
 import type { Reference } from '../../listed.js';
 import { gather } from '../clients.js';
 import { arnOf, called, type Found, GOING, type Kind, type Listed } from '../kind.js';
+import { withoutProtection } from '../protection.js';
 import { type Aws, fewAtOnce } from '../session.js';
 import { membersOf } from '../stack-members.js';
 import { marksOf } from '../tags.js';
@@ -53,6 +54,12 @@ async function clearMembers(aws: Aws, members: Listed[], failed: Reference[]): P
   return true;
 }
 
+/** The listing of all stacks leaves this out. */
+async function isProtected({ cloudFormation }: Aws, StackName: string): Promise<boolean> {
+  const { Stacks = [] } = await cloudFormation.describeStacks({ StackName });
+  return Stacks[0]?.EnableTerminationProtection ?? false;
+}
+
 export const stack: Kind<Reference[]> = {
   name: 'stack',
   singular: 'CloudFormation stack',
@@ -79,10 +86,8 @@ export const stack: Kind<Reference[]> = {
     );
   },
 
-  // The listing of all stacks leaves this out.
-  async inspect({ cloudFormation }, { id, protection }) {
-    const { Stacks = [] } = await cloudFormation.describeStacks({ StackName: id });
-    return Stacks[0]?.EnableTerminationProtection
+  async inspect(aws, { id, protection }) {
+    return (await isProtected(aws, id))
       ? { protection: present(['termination protection', protection]).join(' and ') }
       : {};
   },
@@ -91,9 +96,10 @@ export const stack: Kind<Reference[]> = {
     const { cloudFormation } = aws;
     if (!(await clearMembers(aws, members, failed)))
       return { result: 'preparing', waitingFor: 'its buckets to be emptied' };
-    if (liftProtection)
-      await cloudFormation.updateTerminationProtection({ StackName, EnableTerminationProtection: false });
-    await cloudFormation.deleteStack({ StackName });
+    const protect = (on: boolean): Promise<unknown> =>
+      cloudFormation.updateTerminationProtection({ StackName, EnableTerminationProtection: on });
+    const mustLift = liftProtection && (await isProtected(aws, StackName));
+    await withoutProtection(mustLift && protect, () => cloudFormation.deleteStack({ StackName }));
     return GOING;
   },
 };

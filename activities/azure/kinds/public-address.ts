@@ -16,7 +16,8 @@ export const publicAddress: Kind<{ ip?: string }> = {
   activity: 'collectPublicAddresses',
   type: 'Microsoft.Network/publicIPAddresses',
   role: 'accessory',
-  endangers: ['load-balancer'],
+  // Once its holder has gone, nothing shows that the cluster used an untagged address.
+  endangers: ['load-balancer', 'virtual-machine', 'scale-set'],
 
   async list(scope) {
     const { publicIPAddresses } = scope.azure.network;
