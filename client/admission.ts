@@ -1,6 +1,6 @@
 import { type DeletionDocument, hasEnded } from '../model/document.js';
 import { RequestError } from '../model/errors.js';
-import { type Choices, chooseAll, emptyLedger, inherit } from '../model/ledger.js';
+import { type Choices, choose, chooseAll, emptyLedger, inherit } from '../model/ledger.js';
 import type { Answer, DeletionRecord, PlanInput } from '../model/protocol.js';
 import type { DeletionRequest } from '../model/request.js';
 import type { Backend } from './backend.js';
@@ -55,16 +55,18 @@ export async function admit(backend: Backend, catalogue: Catalogue, request: Del
   }
 
   const choices = { keep: request.keep, claim: request.claim };
-  const ledger = { ...emptyLedger(), ...choices };
   const ended = known.filter(
     (record) =>
       hasEnded(record.document.state) &&
       record.document.state !== 'not-found' &&
-      mayBeOneCluster({ request, ledger }, record),
+      mayBeOneCluster({ request, ledger: emptyLedger() }, record),
   );
   // Another id's run may have been meant for another account or region, unless it is known where it was.
   const forebears = ended.filter((record) => record.document.id === id || (record.ledger.account && !request.platform));
   const earlier = forebears.map((record) => inherit(record.ledger, record.document.state === 'deleted'));
+  // A keep can do no harm, so it holds by whichever way the cluster is reached.
+  const keptElsewhere = ended.filter((record) => !forebears.includes(record)).flatMap((record) => record.ledger.keep);
+  const ledger = chooseAll(choose(emptyLedger(), 'keep', keptElsewhere), choices);
   const deletedBefore = new Set(ended.flatMap((record) => record.ledger.deleted.map((entry) => entry.id)));
   const unchecked = { ...choices, claim: choices.claim.filter((claimed) => !deletedBefore.has(claimed)) };
   const planned = await planOf(backend, { id, request, ledger, earlier, unchecked });
