@@ -31,6 +31,8 @@ export class Findings {
   private surveyStarted = 0;
   private lastChange = 0;
   private lastDoubt = 1;
+  /** What was to be deleted at some time. */
+  private readonly doomed = new Set<string>();
   private readonly goneAt = new Map<string, number>();
 
   constructor(
@@ -90,11 +92,7 @@ export class Findings {
   async survey(target: Target, summary: string): Promise<void> {
     const started = ++this.clock;
     // Asked for by id, so that one that merely lost its tag is not taken for deleted.
-    const pending = this.entries().filter(
-      ({ id, fate, kind }) =>
-        !kind.startsWith('kubernetes/') &&
-        (fate === 'delete' || (fate !== 'deleted' && (this.going.has(id) || this.attempted.has(id)))),
-    );
+    const pending = this.pending();
     const search = searchFor(
       this.ledger,
       pending.map(({ id }) => id),
@@ -103,6 +101,10 @@ export class Findings {
     if (started < this.surveyStarted) return;
 
     const listed = new Set(inventory.resources.map(({ id }) => id));
+    // Another survey has found something meanwhile. This one did not ask for it, and would lose it from the record.
+    const asked = new Set(pending.map(({ id }) => id));
+    const missesSomething = this.pending().some(({ id }) => !asked.has(id) && !listed.has(id));
+    if (missesSomething && patched('account-for-the-vanished')) return this.survey(target, summary);
     const returned = [...listed].filter((id) => this.gone.has(id) && (this.goneAt.get(id) ?? 0) < started);
     for (const id of returned) this.gone.delete(id);
     this.ledger.deleted = this.ledger.deleted.filter(({ id }) => this.gone.has(id));
@@ -113,7 +115,9 @@ export class Findings {
     for (const entry of vanished) this.markGone(entry.id, entry);
     this.lastChange = lastChange;
 
-    const known = this.inventory && new Set([...this.inventory.resources.map(({ id }) => id), ...search.ids]);
+    // What a failed listing hid is no latecomer.
+    const known =
+      this.inventory?.gaps.length === 0 && new Set([...this.inventory.resources.map(({ id }) => id), ...search.ids]);
     this.inventory = inventory;
     this.surveyStarted = started;
     this.surveyedAt = Date.now();
@@ -123,6 +127,20 @@ export class Findings {
       ({ id, marks, role }) => known && !known.has(id) && marks.owned && role === 'workload',
     );
     this.latecomers.push(...late.map(({ id }) => id));
+  }
+
+  /** What counts as deleted if it vanishes. */
+  private pending(): Entry[] {
+    const entries = this.entries().filter(({ kind, fate }) => !kind.startsWith('kubernetes/') && fate !== 'deleted');
+    for (const { id, fate } of entries) if (fate === 'delete') this.doomed.add(id);
+    return entries.filter(
+      ({ id, fate }) =>
+        fate === 'delete' ||
+        this.going.has(id) ||
+        this.attempted.has(id) ||
+        // The platform deletes it even while something holds decom back.
+        (fate === 'blocked' && this.doomed.has(id) && this.ledger.cluster && patched('account-for-the-vanished')),
+    );
   }
 
   private entryFor(id: string): Entry | undefined {
