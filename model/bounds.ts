@@ -1,7 +1,7 @@
 import { present, reach } from './collections.js';
 import type { Graph } from './graph.js';
 import type { Ledger } from './ledger.js';
-import { networksWithClaims } from './network-claims.js';
+import { networksWithClaims } from './network-choices.js';
 import type { Rules } from './networks.js';
 import { canonicalId, type Resource } from './resource.js';
 import type { Standing } from './standing.js';

@@ -1,7 +1,7 @@
 import { type ClusterRecord, type Observation, record } from './cluster.js';
 import { unique } from './collections.js';
 import type { Entry } from './document.js';
-import { networksByClaim } from './network-claims.js';
+import { networksByClaim, unkeptNetworks } from './network-choices.js';
 
 export type Word = 'keep' | 'claim';
 
@@ -33,6 +33,10 @@ export interface Ledger extends Choices {
   rivals?: string[];
   /** The networks that only a claim made the cluster's. Each stops being so when its claim does. */
   networksByClaim?: string[];
+  /** The networks that were not kept at the last judgement. To keep one now is news. */
+  unkept?: string[];
+  /** A choice of network was taken back. */
+  reopened?: boolean;
   /** For each claimed match beyond the bounds, its network. Once it has gone, no listing shows that. */
   claimedIn?: Record<string, string>;
   ties: Record<string, Tie>;
@@ -77,7 +81,13 @@ export function inherit(earlier: Ledger, finished: boolean): Ledger {
   const namesakes = unique([...earlier.namesakes, ...passedOver]);
   return finished
     ? { ...emptyLedger(), account: earlier.account, keep: earlier.keep, namesakes }
-    : { ...earlier, claim: [], retracted: undefined, networksByClaim: networksByClaim(earlier) };
+    : {
+        ...earlier,
+        claim: [],
+        retracted: undefined,
+        networksByClaim: networksByClaim(earlier),
+        unkept: unkeptNetworks(earlier),
+      };
 }
 
 /** The clocks start again, and what decom set to Retain now says so like any other volume. */

@@ -1,6 +1,6 @@
 import { present, unique } from './collections.js';
 import type { Ledger } from './ledger.js';
-import { withoutLapsedClaims, withTracesOfClaims } from './network-claims.js';
+import { withoutLapsedChoices, withTracesOfChoices } from './network-choices.js';
 import type { Inventory, Resource } from './resource.js';
 
 /** A history is replayed by the rules under which it was written. */
@@ -12,7 +12,7 @@ export interface Rules {
 
 /** Names repeat, so the networks decide which of the tag matches are this cluster's. Once confirmed, they stay. */
 export function confirmNetworks(earlier: Ledger, { resources, gaps }: Inventory, rules: Rules = {}): Ledger {
-  const ledger = rules.ofSecondRelease ? earlier : withoutLapsedClaims(earlier);
+  const ledger = rules.ofSecondRelease ? earlier : withoutLapsedChoices(earlier);
   const claimed = resources.filter(({ id, role }) => role === 'network' && ledger.claim.includes(id));
   const matches = resources.filter(({ marks, astray }) => marks.owned && !marks.shared && !astray);
   // A listing that failed could hide the namesake.
@@ -28,7 +28,7 @@ export function confirmNetworks(earlier: Ledger, { resources, gaps }: Inventory,
   const confirmed = { ...ledger, networks, namesakes, rivals };
   if (rules.ofSecondRelease) return confirmed;
   const withoutClaims = ledger.networks ?? (rivals?.length ? [] : (chosen ?? []));
-  return withTracesOfClaims(confirmed, withoutClaims, matches);
+  return withTracesOfChoices(confirmed, withoutClaims, matches);
 }
 
 /** The networks that may be the cluster's, and which of them are, if that is clear. */
@@ -48,9 +48,9 @@ function choose(ledger: Ledger, matches: Resource[], rules: Rules): { rivals: st
   const notKept = rivals.filter((id) => !ledger.keep.includes(id));
   // Whoever keeps their own network must not lose a namesake's by it, so an owned one is chosen only by a claim.
   const needsClaim = !rules.ofFirstRelease && notKept.some((id) => owned.includes(id));
-  // To keep a network after claiming it may mean only that it is not to be deleted.
-  const wavered = rivals.some((id) => ledger.networksByClaim?.includes(id));
-  return { rivals, chosen: notKept.length <= 1 && !twoFaced && !needsClaim && !wavered ? notKept : undefined };
+  // To keep the network that had been chosen may mean only that it is not to be deleted.
+  const isClear = notKept.length <= 1 && !twoFaced && !needsClaim && !ledger.reopened;
+  return { rivals, chosen: isClear ? notKept : undefined };
 }
 
 function networksOf(resources: Resource[]): string[] {

@@ -1,11 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, inject, onTestFinished, test } from 'vitest';
-import { openDecom } from '../dist/client/index.js';
-import { installRuntime, startWorker } from '../dist/workers/worker.js';
-import { unique } from './world.js';
+import { expect, test } from 'vitest';
+import { openWithCloud, unique } from './world.js';
 
 /** Too many resources for moto, so this cloud lives in memory. What is under test is Temporal's limits. */
 function crowdedCloud(size: number) {
@@ -32,20 +27,7 @@ function crowdedCloud(size: number) {
 test("5,000 resources stay inside Temporal's limits", async () => {
   const { cloud, live, neighbour, bytes } = crowdedCloud(5000);
   expect(bytes).toBeGreaterThan(1.5 * 2 ** 20);
-  const temporal = {
-    connection: { address: inject('temporalAddress') },
-    namespace: 'default',
-    taskQueue: unique('test'),
-  };
-  const home = mkdtempSync(join(tmpdir(), 'decom-'));
-  installRuntime('ERROR');
-  const worker = await startWorker(temporal, home, async () => cloud);
-  const decom = await openDecom({ temporal, home });
-  onTestFinished(async () => {
-    await Promise.all([decom.close(), worker.stop()]);
-    rmSync(home, { recursive: true });
-  });
-  await worker.allowChanges();
+  const decom = await openWithCloud(cloud);
 
   const receipt = await decom.delete({ name: unique('big'), aws: { region: 'eu-west-1' } });
   expect(receipt.state).toBe('deleted');

@@ -89,6 +89,25 @@ export function useLibrary() {
   };
 }
 
+/** The library and a worker of the test's own, over a cloud that lives in memory. */
+export async function openWithCloud(cloud) {
+  const temporal = {
+    connection: { address: inject('temporalAddress') },
+    namespace: 'default',
+    taskQueue: unique('test'),
+  };
+  const home = mkdtempSync(join(tmpdir(), 'decom-'));
+  installRuntime('ERROR');
+  const worker = await startWorker(temporal, home, async () => cloud);
+  const decom = await openDecom({ temporal, home });
+  onTestFinished(async () => {
+    await Promise.all([decom.close(), worker.stop()]);
+    rmSync(home, { recursive: true });
+  });
+  await worker.allowChanges();
+  return decom;
+}
+
 /** Points this process at the sandbox, and at nothing else. */
 export function enter(shell: Shell, more: Record<string, string> = {}) {
   for (const name of Object.keys(process.env)) if (!(name in shell.env)) vi.stubEnv(name, undefined);

@@ -124,6 +124,22 @@ describe('guards', () => {
     expect(await world.leftovers()).toEqual([]);
   });
 
+  test('protection that was lifted for a deletion that is refused is set again', async () => {
+    const world = await openWithCluster();
+    const { account, tags, subnetId, name } = world;
+    const guarded = [
+      await aws.stack(account, { name, tags, protected: true }),
+      await aws.networkLoadBalancer(account, { subnetIds: [subnetId], protected: true, tags }),
+    ];
+    const actions = ['cloudformation:DeleteStack', 'elasticloadbalancing:DeleteLoadBalancer'];
+    for (const action of actions) account.deny(action);
+    expect((await world.remove({ claim: guarded })).state).toBe('blocked');
+    expect(world.changes()).toContain('cloudformation:UpdateTerminationProtection');
+    await world.decom.cancel(name);
+    for (const action of actions) account.allow(action);
+    expect((await world.plan()).blockers.map(({ id }) => id).sort()).toEqual(guarded);
+  });
+
   test('a keep tag and a second owner come before a claim', async () => {
     const world = await openWithCluster();
     const { account, tags } = world;

@@ -77,7 +77,7 @@ describe('credentials', () => {
 
   test('a role in another account', async () => {
     const world = await openWithCluster();
-    world.shell.setKey((world.sandbox.addAccount()).issueKey());
+    world.shell.setKey(world.sandbox.addAccount().issueKey());
     const roleArn = `arn:aws:iam::${world.account.id}:role/decom`;
     expect((await world.remove({ aws: { ...world.request.aws, roleArn } })).state).toBe('deleted');
     expect(await world.leftovers()).toEqual([]);

@@ -62,6 +62,20 @@ test('a listing that is refused keeps the group and its network', async () => {
   expect(world.changes()).toEqual([]);
 });
 
+test('while addresses cannot be listed, a machine stays, so that its address is not left unseen', async () => {
+  const { subscription, groupId, subnetId, tags, ...world } = await openWithNetwork();
+  const addressId = await azure.publicAddress(subscription, { groupId: await azure.resourceGroup(subscription) });
+  await azure.virtualMachine(subscription, { groupId, tags, subnetId, addressId, deleteOption: 'Delete' });
+  subscription.deny('Microsoft.Network/publicIPAddresses/read');
+  expect((await world.remove()).state).toBe('blocked');
+  expect(world.changes()).toEqual([]);
+  subscription.allow('Microsoft.Network/publicIPAddresses/read');
+  await world.decom.retry(world.name);
+  const { resources, warnings } = await world.ended();
+  expect(resources.filter(({ fate }) => fate === 'keep').map(({ id }) => id)).toContain(addressId.toLowerCase());
+  expect(warnings).toEqual([]);
+});
+
 test('no throttled call is repeated before Retry-After, even by a later activity', async () => {
   const world = await openWithNetwork();
   world.sandbox.throttle('*/subnets/delete', { times: 4 });

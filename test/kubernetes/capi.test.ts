@@ -307,3 +307,15 @@ test('credentials from a Secret are waited for, and read afresh', async () => {
   await world.decom.credentialsUpdated(world.name);
   await world.expectClean(cluster, await world.settled());
 });
+
+test('a keep that was given without the platform holds in a later run with it', async () => {
+  const world = await open('capi');
+  const { account, name, tags, decom, sandbox } = world;
+  await world.running(capiCluster({ ...world.place, services: [] }));
+  const kept = await aws.address(account, { tags });
+  const changes = ['ec2:Delete*', 'ec2:Terminate*', 'ec2:Detach*', 'ec2:Revoke*', 'elasticloadbalancing:Delete*'];
+  for (const action of changes) account.deny(action);
+  const { id } = await decom.start({ name, aws: { region: sandbox.region }, keep: [kept] });
+  await decom.cancel(id);
+  expect(entry(await world.plan(), kept)).toMatchObject({ fate: 'keep', why: 'listed under keep' });
+});

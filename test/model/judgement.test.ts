@@ -98,6 +98,25 @@ describe('whose is it', () => {
     });
   });
 
+  test.for([
+    ['by keeping the other', {}, ['a']],
+    ['as the only owned one', OWNED, []],
+  ] as const)('a network that was chosen %s is passed over once it is kept', ([, facts, keep]) => {
+    const resources = [
+      thing('a', 'network', { network: 'a' }),
+      thing('b', 'network', { ...facts, network: 'b' }),
+      ...['a', 'b'].map((network) => thing(`in-${network}`, 'workload', { ...OWNED, network })),
+    ];
+    const chosen = confirmNetworks({ ...emptyLedger(), keep: [...keep] }, { resources, gaps: [], kinds: {} });
+    expect(fates(resources, chosen)['in-b']).toBe('delete');
+    const ofEarlierRelease = { ...chosen, unkept: undefined };
+    for (const ledger of [chosen, inherit(chosen, false), inherit(ofEarlierRelease, false)]) {
+      const after = fates(resources, chooseAgain(ledger, 'keep', ['b']));
+      expect(after['in-a']).toBe('blocked');
+      expect(Object.values(after)).not.toContain('delete');
+    }
+  });
+
   test("someone else's group blocks though a rule names it", () => {
     const resources = [
       thing('ours', 'accessory', { ...OWNED, network: undefined }),

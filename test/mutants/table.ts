@@ -196,7 +196,7 @@ const GUARDS = [
   breaks(
     'a claim on a network can be taken back',
     'model/networks',
-    'earlier : withoutLapsedClaims(earlier)',
+    'earlier : withoutLapsedChoices(earlier)',
     'earlier : earlier',
     ownership('a claim on the wrong network does not outlast the run that is cancelled'),
   ),

@@ -1,23 +1,36 @@
-// What claims have done to the bounds of a run, so that taking one back undoes it.
+// What keeps and claims have done to the bounds of a run, so that a later word can undo it.
 import { unique } from './collections.js';
 import type { Ledger } from './ledger.js';
 import type { Resource } from './resource.js';
 
-/** A claim on the wrong network can be taken back, by a keep or by cancelling. The choice is then open again. */
-export function withoutLapsedClaims(ledger: Ledger): Ledger {
-  const { networks = [], namesakes, rivals = [], claim, deleted, cluster } = ledger;
-  const stands = (id: string): unknown =>
-    claim.includes(id) || cluster?.networks?.includes(id) || deleted.some((entry) => entry.id === id);
+/**
+ * A wrong choice of network can be taken back: a claim by a keep or by cancelling, and any other choice by keeping
+ * that network while the name is in another. It is then open again, and only a claim settles it.
+ */
+export function withoutLapsedChoices(ledger: Ledger): Ledger {
+  const { networks = [], namesakes, rivals = [], unkept = [], claim, keep, deleted, cluster } = ledger;
   const byClaim = networksByClaim(ledger);
-  const left = networks.filter((id) => !byClaim.includes(id) || stands(id));
+  const nameRepeats = !cluster && [...namesakes, ...rivals].some((id) => !networks.includes(id));
+  const isPassedOver = (id: string): boolean => nameRepeats && unkept.includes(id) && keep.includes(id);
+  const lostItsClaim = (id: string): boolean =>
+    byClaim.includes(id) &&
+    !(claim.includes(id) || cluster?.networks?.includes(id) || deleted.some((entry) => entry.id === id));
+  const left = networks.filter((id) => !isPassedOver(id) && !lostItsClaim(id));
   const noted = { ...ledger, networksByClaim: byClaim };
   if (left.length === networks.length) return noted;
   if (left.length > 0) return { ...noted, networks: left };
-  return { ...noted, networks: undefined, namesakes: namesakes.filter((id) => !rivals.includes(id)) };
+  const open = rivals.length > 0 || !networks.some(isPassedOver) ? rivals : [...networks, ...namesakes];
+  return {
+    ...noted,
+    networks: undefined,
+    rivals: open,
+    namesakes: namesakes.filter((id) => !open.includes(id)),
+    reopened: true,
+  };
 }
 
 /** `withoutClaims` are the networks that would bound the run anyway. */
-export function withTracesOfClaims(ledger: Ledger, withoutClaims: string[], matches: Resource[]): Ledger {
+export function withTracesOfChoices(ledger: Ledger, withoutClaims: string[], matches: Resource[]): Ledger {
   const { networks = [], claim } = ledger;
   const byClaim = networks.filter((id) => claim.includes(id) && !withoutClaims.includes(id));
   const beyond = matches.flatMap(({ id, network }) =>
@@ -26,6 +39,7 @@ export function withTracesOfClaims(ledger: Ledger, withoutClaims: string[], matc
   return {
     ...ledger,
     networksByClaim: unique([...networksByClaim(ledger), ...byClaim]),
+    unkept: unkeptNetworks(ledger),
     claimedIn: { ...ledger.claimedIn, ...Object.fromEntries(beyond) },
   };
 }
@@ -39,4 +53,8 @@ export function networksByClaim({ networksByClaim: known, networks = [], claim, 
 export function networksWithClaims({ claimedIn = {}, claim, deleted }: Ledger): string[] {
   const stands = (id: string): boolean => claim.includes(id) || deleted.some((entry) => entry.id === id);
   return Object.entries(claimedIn).flatMap(([id, network]) => (stands(id) ? [network] : []));
+}
+
+export function unkeptNetworks({ networks = [], keep }: Ledger): string[] {
+  return networks.filter((id) => !keep.includes(id));
 }
