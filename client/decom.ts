@@ -153,7 +153,9 @@ export class Decom {
     if (!(await this.backend.isServed(id))) return this.interrupted(record.document);
     const handle = await handleOf(this.backend, id);
     const live = await askQuickly(await this.backend.client(), () => handle.query<DeletionDocument>(STATUS_QUERY));
-    return live ?? (this.workersStay ? this.interrupted(record.document) : record.document);
+    if (live) return live;
+    const document = this.workersStay ? this.interrupted(record.document) : record.document;
+    return { ...document, waitingFor: [...(await failingTask(handle)), ...document.waitingFor] };
   }
 
   /** Newest first. Progress is as last recorded, which may be a few resources behind `status`. */
@@ -257,6 +259,16 @@ export class Decom {
       .catch((error: Error) => this.notify(`No receipt was saved: ${error.message}`));
     return record.document;
   }
+}
+
+/** A second attempt follows any worker's death. With more, starting another worker would not help. */
+async function failingTask(handle: WorkflowHandle): Promise<string[]> {
+  const attempt = (await handle.describe()).raw.pendingWorkflowTask?.attempt ?? 0;
+  return attempt > 2
+    ? [
+        'Workers take this deletion up, but fail to carry it on. Their log says why; after an upgrade, see docs/upgrades.md',
+      ]
+    : [];
 }
 
 function keptBy({ ledger, document }: DeletionRecord): string[] {

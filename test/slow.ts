@@ -14,6 +14,7 @@ export const SLOW_TESTS = [
   'Ctrl-C says how to resume',
   'with a configured server: detach, a worker that is killed',
   'a long deletion outlives its worker',
+  'a history that does not replay',
   'the asking gets no answer',
   'a control plane that could not be woken',
   'a claim whose deletion is not answered',

@@ -22,7 +22,11 @@ export interface RunningWorker {
 export function installRuntime(log: 'INFO' | 'ERROR' | Logger, silent = false): void {
   try {
     const logger = typeof log === 'string' ? new DefaultLogger(log, silent ? () => undefined : undefined) : log;
-    const logging = { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } as const;
+    // That a history does not replay is only a warning to Temporal's core.
+    const logging = {
+      filter: { core: typeof log === 'string' ? 'ERROR' : 'WARN', other: 'ERROR' },
+      forward: {},
+    } as const;
     Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
   } catch (error) {
     if (!(error instanceof IllegalStateError)) throw error;
