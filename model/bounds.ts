@@ -11,6 +11,7 @@ export class Bounds {
   readonly keep: ReadonlySet<string>;
   readonly claim: ReadonlySet<string>;
   private readonly claimedIn: string[];
+  private readonly namesakeStands: boolean;
 
   constructor(
     private readonly graph: Graph,
@@ -22,6 +23,11 @@ export class Bounds {
     this.keep = new Set(ledger.keep.map(canonicalId));
     this.claim = new Set(ledger.claim.map(canonicalId));
     this.claimedIn = networksWithClaims(ledger);
+    // That a claim took the last match in a namesake's network, or cut one loose, does not make the rest the cluster's.
+    const inhabited = new Set(
+      rules.ofSecondRelease ? [] : [...this.claimedIn, ...graph.resources.map(({ network }) => network)],
+    );
+    this.namesakeStands = ledger.namesakes.some((id) => graph.get(id) || inhabited.has(id));
   }
 
   /** A confirmed network that the cluster owns, alone or not, as opposed to one that it was lent. */
@@ -89,12 +95,10 @@ export class Bounds {
 
   namesakeDoubt({ network, rival }: Resource, evidence: string): Standing | undefined {
     if (rival) return { is: 'doubtful', why: `${evidence}, but ${rival}` };
-    const { networks, namesakes, rivals = [], cluster } = this.ledger;
+    const { networks, rivals = [], cluster } = this.ledger;
     const living = cluster?.namesakes ?? [];
     if (network === undefined) {
-      // That a claim took the last match in a namesake's network does not make the rest the cluster's.
-      const stands = (id: string): unknown => this.graph.get(id) || this.claimedIn.includes(id);
-      if (networks && living.length === 0 && !namesakes.some(stands)) return undefined;
+      if (networks && living.length === 0 && !this.namesakeStands) return undefined;
       return { is: 'doubtful', why: `${evidence}, but it lies in no network and the name is used in more than one` };
     }
     const neighbour = living.find((namesake) => namesake.networks.includes(network));

@@ -155,6 +155,7 @@ describe('whose is it', () => {
     const ledgerAfter = (claim: string[]) =>
       confirmNetworks({ ...emptyLedger(), claim }, { resources: [...ours, ...theirs], gaps: [], kinds: {} });
     expect(fates(ours, ledgerAfter(['in-b'])).loose).toBe('blocked');
+    expect(fates([...ours, theirs[1]], ledgerAfter([])).loose).toBe('blocked');
     expect(fates(ours, ledgerAfter([])).loose).toBe('delete');
   });
 

@@ -192,13 +192,37 @@ const GUARDS = [
     'true',
     judgement('matches in two borrowed networks block'),
   ),
-  drops('a match in no network blocks beside a namesake', 'model/bounds', 'namesakes.some(stands)', NOTHING_FOREIGN),
+  drops(
+    'a match in no network blocks beside a namesake',
+    'model/bounds',
+    'ledger.namesakes.some((id) => graph.get(id) || inhabited.has(id))',
+    NOTHING_FOREIGN,
+  ),
   breaks(
     'a claim on a network can be taken back',
     'model/networks',
     'earlier : withoutLapsedChoices(earlier)',
     'earlier : earlier',
     ownership('a claim on the wrong network does not outlast the run that is cancelled'),
+  ),
+  drops(
+    'keeping the chosen network passes it over',
+    'model/network-choices',
+    'nameRepeats && unkept.includes(id)',
+    judgement('is passed over once it is kept'),
+  ),
+  breaks(
+    'a keep holds with and without the platform',
+    'client/admission',
+    "'keep', keptElsewhere",
+    "'keep', []",
+    capi('a keep that was given without the platform holds in a later run with it'),
+  ),
+  drops(
+    'overlapping surveys lose nothing from the record',
+    'workflows/findings',
+    "missesSomething && patched('account-for-the-vanished')",
+    inFile('overlapping-surveys')('is still in the record'),
   ),
   breaks(
     'keeping every network does not end as deleted',

@@ -284,7 +284,8 @@ class Builder {
 }
 
 export function repeatsName(things: Thing[]): boolean {
-  return things.some(({ owner, vpc = HOME }) => vpc !== HOME && (owner === 'us' || owner === 'namesake'));
+  const placeOf = ({ vpc, host }: Thing) => vpc ?? things.find(({ id }) => id === host)?.vpc ?? HOME;
+  return things.some((thing) => placeOf(thing) !== HOME && (thing.owner === 'us' || thing.owner === 'namesake'));
 }
 
 function build(recipe: Recipe): Account {

@@ -28,6 +28,7 @@ export class Truth {
   private readonly byId: Map<string, Thing>;
   private readonly words = new Map<string, string>();
   private readonly taggedLate = new Set<string>();
+  private readonly untagged = new Set<string>();
 
   constructor(
     readonly account: Account,
@@ -39,6 +40,7 @@ export class Truth {
 
   note({ what, id }: Happening) {
     if (what === 'deleted') this.gone.add(id);
+    else if (what === 'untagged') this.untagged.add(id);
     else if (what === 'keep-tag') this.taggedLate.add(id);
     else if (what === 'keep' || what === 'claim') this.words.set(id, what);
     else if (what === 'withdrawn') this.words.delete(id);
@@ -61,7 +63,9 @@ export class Truth {
   isKept(thing: Thing): boolean {
     if (this.isListedUnderKeep(thing.id) || thing.tags['decom/keep'] || this.isTaggedLate(thing)) return true;
     if (thing.coOwned || thing.self) return true;
-    return !this.isClaimed(thing) && Boolean(thing.lent || (this.isOurs(thing) && this.policyKeeps(thing)));
+    // Once its tag has gone, it goes with a machine that is claimed like any other part.
+    const isLent = thing.lent && !(this.untagged.has(thing.id) && this.isOurs(thing));
+    return !this.isClaimed(thing) && Boolean(isLent || (this.isOurs(thing) && this.policyKeeps(thing)));
   }
 
   private policyKeeps({ kind, boot, diesWithHost, reclaim }: Thing): boolean {
