@@ -1,15 +1,24 @@
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
-import { Worker } from '@temporalio/worker';
+import { type History, Worker } from '@temporalio/worker';
+import pLimit from 'p-limit';
 import { dataConverter } from '../../dist/workers/codec.js';
 import { installRuntime } from '../../dist/workers/worker.js';
 import type { Problem } from './verdict.js';
 
 const workflowBundle = { codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)) };
 
+/** Temporal's runtime shuts down after a replay, and would take one that is just starting with it. */
+const oneAtATime = pLimit(1);
+
+const replay = (history: History, workflowId: string) =>
+  oneAtATime(() => {
+    installRuntime('ERROR', true);
+    return Worker.runReplayHistory({ workflowBundle, dataConverter }, history, workflowId);
+  });
+
 /** A history that does not replay would have stranded its deletion at the next restart of a worker. */
 export async function judgeHistories(address: string, log: (line: string) => void): Promise<Problem[]> {
-  installRuntime('ERROR', true);
   const connection = await Connection.connect({ address });
   const problems: Problem[] = [];
   try {
@@ -19,9 +28,7 @@ export async function judgeHistories(address: string, log: (line: string) => voi
       const history = await handle.fetchHistory();
       log(`history of ${workflowId}: ${JSON.stringify(history)}`);
       log(`its pending task: ${JSON.stringify((await handle.describe()).raw.pendingWorkflowTask)}`);
-      await Worker.runReplayHistory({ workflowBundle, dataConverter }, history, workflowId).catch((error) =>
-        problems.push({ kind: 'replay', what: String(error) }),
-      );
+      await replay(history, workflowId).catch((error) => problems.push({ kind: 'replay', what: String(error) }));
     }
     return problems;
   } finally {
