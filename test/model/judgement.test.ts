@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { EVERYTHING } from '../../activities/aws/kind.js';
+import { EVERYTHING } from '../../dist/activities/aws/kind.js';
 import { entriesOf } from '../../model/assessment.js';
 import { AFTER_SNAPSHOT, judge } from '../../model/judgement.js';
 import { chooseAgain, emptyLedger, inherit } from '../../model/ledger.js';
