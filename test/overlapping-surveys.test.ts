@@ -1,3 +1,4 @@
+import { activityInfo } from '@temporalio/activity';
 import { expect, test } from 'vitest';
 import { entry, openWithCloud, unique } from './world.js';
 
@@ -13,9 +14,12 @@ const thing = (id: string, more = {}) => ({
 test('what one survey finds and an overlapping one no longer lists is still in the record', async () => {
   const lasting = [thing('guarded', { protection: 'protection' }), thing('spare', { marks: { shared: 'tag' } })];
   const kinds = { thing: { singular: 'thing', plural: 'things', activity: 'collectThings' } };
-  const held: ((resources: object[]) => void)[] = [];
+  const held: { turn: number; answer(resources: object[]): void }[] = [];
   let toHold = 0;
-  const list = () => (held.length < toHold ? new Promise((resolve) => held.push(resolve)) : lasting);
+  const list = () =>
+    held.length < toHold
+      ? new Promise((answer) => held.push({ turn: Number(activityInfo().activityId), answer }))
+      : lasting;
   const decom = await openWithCloud({
     ...PLACE,
     survey: async () => ({ resources: await list(), gaps: [], kinds }),
@@ -24,16 +28,17 @@ test('what one survey finds and an overlapping one no longer lists is still in t
   const name = unique('prod');
   expect((await decom.delete({ name, aws: { region: PLACE.region } }, { untilBlocked: true })).state).toBe('blocked');
 
+  // A keep makes both its own handler and the sweep look again.
   toHold = 2;
-  await decom.retry(name);
-  await expect.poll(() => held).toHaveLength(1);
   const answering = decom.keep(name, ['spare']);
   await expect.poll(() => held).toHaveLength(2);
   const fate = async () => entry(await decom.status(name), 'fleeting')?.fate;
-  held[0]!([...lasting, thing('fleeting')]);
+  const [first, second] = held.toSorted((a, b) => a.turn - b.turn);
+  first!.answer([...lasting, thing('fleeting')]);
   await expect.poll(fate).toBe('delete');
-  held[1]!(lasting);
+  second!.answer(lasting);
   await answering;
+  await expect.poll(fate).not.toBe('delete');
   expect(await fate()).toBe('deleted');
   await decom.cancel(name);
 });
