@@ -6,7 +6,7 @@ import { ConflictError, NoSuchDeletionError } from '../model/errors.js';
 import { nearest } from '../model/nearest.js';
 import { DELETE_WORKFLOW, type DeletionRecord, MEMO_KEY, UNSTICK_WORKFLOW } from '../model/protocol.js';
 import { isUnstickId } from '../model/unstick.js';
-import type { Backend } from './backend.js';
+import { type Backend, handleOf } from './backend.js';
 import { mayBeOneCluster } from './identity.js';
 
 interface Execution {
@@ -104,7 +104,7 @@ export class Catalogue {
   private async described(id: string): Promise<KnownRecord | undefined> {
     if (!this.backend.mayHaveDeletions()) return undefined;
     try {
-      const execution = await (await this.backend.client()).workflow.getHandle(id).describe();
+      const execution = await (await handleOf(this.backend, id)).describe();
       const record = recordOf(execution);
       const cancelling = execution.raw.workflowExtendedInfo?.cancelRequested;
       return record && cancelling && !hasEnded(record.document.state) ? { ...record, cancelling } : record;
